@@ -1,20 +1,48 @@
 """Everything an operator can set, read once from environment variables."""
 
 from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
-from pydantic import Field, PositiveInt, SecretStr
+from pydantic import AfterValidator, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from powercontext.services.errors import StartupError
+from powercontext.services.home import default_cache, default_home
+
+
+def _url_like(example: str, *other_schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in (urlsplit(example).scheme, *other_schemes):
+            raise ValueError(f"expected a URL like {example}")
+        try:
+            _ = parts.port
+        except ValueError:
+            # The original message quotes the text, which may be part of a password.
+            raise ValueError("expected a numeric port, and a percent-encoded password") from None
+        return url
+
+    return AfterValidator(check)
+
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+DatabaseUrl = Annotated[str, _url_like("postgresql://user:password@host/name", "postgres")]
+RedisUrl = Annotated[str, _url_like("redis://host:6379/0", "rediss", "redis+socket")]
+Origin = Annotated[str, _url_like("https://inbox.example.com", "http")]
 
 
 class Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="POWERCONTEXT_", env_ignore_empty=True)
 
-    home: Path = Field(default_factory=lambda: user_data_path("powercontext-inbox"))
-    database_url: str | None = Field(None, validation_alias="DATABASE_URL")
-    redis_url: str | None = Field(None, validation_alias="REDIS_URL")
+    home: Folder = Field(default_factory=default_home)
+    cache: Folder = Field(default_factory=default_cache)
+    database_url: DatabaseUrl | None = Field(None, validation_alias="DATABASE_URL")
+    redis_url: RedisUrl | None = Field(None, validation_alias="REDIS_URL")
     secret_key: SecretStr | None = None
     admin_password: SecretStr | None = None
+    public_url: Origin | None = None
+    allowed_hosts: str = ""
     debug: bool = False
 
     model: str | None = None
@@ -22,3 +50,19 @@ class Environment(BaseSettings):
     model_api_key: SecretStr | None = None
     evidence_bytes: PositiveInt = 65_536
     incubation_quiet_seconds: PositiveInt = 120
+
+
+def read_environment() -> Environment:
+    try:
+        return Environment()
+    except ValidationError as error:
+        # Values are left out: they may hold passwords.
+        problems = [
+            f"  {_variable_name(str(problem['loc'][0]))}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        ]
+        raise StartupError("\n".join(["Correct or unset these environment variables:", *problems])) from None
+
+
+def _variable_name(field: str) -> str:
+    return field if field.isupper() else f"POWERCONTEXT_{field.upper()}"

@@ -1,19 +1,28 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import dj_database_url
 from csp.constants import NONE, SELF
 
-from powercontext.environment import Environment
+from powercontext.environment import read_environment
+from powercontext.services.home import stored_secret_key
+from powercontext.services.postgres import database_url
+from powercontext.services.redis import redis_url
 
-env = Environment()
+env = read_environment()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # The wheel carries templates/ and static/ inside the package; a checkout keeps them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
 DEBUG = env.debug
-SECRET_KEY = env.secret_key.get_secret_value() if env.secret_key else ""
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+SECRET_KEY = env.secret_key.get_secret_value() if env.secret_key else stored_secret_key(env.home)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.allowed_hosts.replace(",", " ").split()]
+if env.public_url:
+    public_url = urlsplit(env.public_url)
+    ALLOWED_HOSTS.append(public_url.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{public_url.scheme}://{public_url.netloc}"]
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = public_url.scheme == "https"
 
 INSTALLED_APPS = [
     "powercontext",
@@ -66,8 +75,9 @@ TEMPLATES = [
     },
 ]
 
-DATABASES = {"default": dj_database_url.parse(env.database_url or "postgresql:///powercontext")}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 24}
+DATABASE_URL = env.database_url or database_url(env.home)
+DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 24, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "artifacts.User"
@@ -98,7 +108,18 @@ STATICFILES_DIRS = [ASSETS_DIR / "static"]
 # Served from where they are installed, so no deployment needs a collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_URL = env.redis_url
+CELERY_BROKER_URL = env.redis_url or redis_url(env.home)
+# Named after the database, so that installations sharing a Redis never take each other's jobs.
+CELERY_TASK_DEFAULT_QUEUE = DATABASES["default"]["NAME"]
+# Jobs are rows in PostgreSQL and Redis only wakes workers, so a request never waits for Redis to return.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+# Jobs spend their time waiting for a model.
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = 8
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
 GENERATION_MODEL = env.model
 GENERATION_BASE_URL = env.model_base_url

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(shell command -v uv 2>/dev/null || echo $(BIN)/uv)
+
+.PHONY: run demo test lint setup
+
+run: setup
+	@exec $(BIN)/powercontext serve $(ARGS)
+
+demo: setup
+	@exec $(BIN)/powercontext serve --demo $(ARGS)
+
+test: setup
+	@$(BIN)/python -m tests.support.browser
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+setup: .venv/.installed
+
+# --inexact keeps uv itself when it lives in .venv.
+.venv/.installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --inexact
+	@touch $@
+
+# Debian's Python comes without ensurepip, and then only the system's pip can fill the environment.
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv >/dev/null && $(BIN)/python -m pip install --quiet uv \
+		|| $(PYTHON) -m pip --python $(BIN)/python install --quiet uv \
+		|| { echo "Install uv (https://docs.astral.sh/uv/) or Python's venv module, then try again."; exit 1; }

@@ -1,0 +1,48 @@
+"""The `powercontext` command.
+
+An agent's hook runs on every prompt, so this module imports nothing heavy until it knows the command.
+"""
+
+import sys
+from importlib import import_module
+
+# Django management commands. Each runs with the services up and the database migrated.
+SERVER_COMMANDS = {
+    "serve": "Run the web app, the worker and the scheduler",
+    "token": "Print a new personal or agent token",
+    "import": "Load task outcomes from a JSON Lines file",
+    "changepassword": "Set a person's password",
+}
+# Commands for the agent's machine, as name: ("module:function", summary). The function gets the arguments.
+AGENT_COMMANDS: dict[str, tuple[str, str]] = {}
+
+
+def usage() -> str:
+    summaries = SERVER_COMMANDS | {name: summary for name, (_, summary) in AGENT_COMMANDS.items()}
+    width = max(map(len, summaries))
+    commands = "\n".join(f"  {name:{width}}  {summary}" for name, summary in summaries.items())
+    return (
+        f"Usage: powercontext COMMAND [OPTIONS]\n\nCommands:\n{commands}\n\n"
+        "Run `powercontext COMMAND --help` for a command's options."
+    )
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in AGENT_COMMANDS:
+        module, function = AGENT_COMMANDS[name][0].split(":")
+        sys.argv[0] = f"powercontext {name}"
+        getattr(import_module(module), function)(arguments)
+    elif name in SERVER_COMMANDS:
+        from powercontext.management.runner import run
+
+        run(["powercontext", name, *arguments])
+    elif name in ("-h", "--help", "help"):
+        print(usage())
+    elif name == "--version":
+        from importlib.metadata import version
+
+        print(version("powercontext-inbox"))
+    else:
+        print(f"Unknown command {name!r}.\n\n{usage()}", file=sys.stderr)
+        sys.exit(2)

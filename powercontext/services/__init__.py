@@ -1,0 +1,1 @@
+"""The processes behind a server command: a private PostgreSQL and Redis, and the children of `serve`."""

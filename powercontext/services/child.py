@@ -1,0 +1,35 @@
+"""A child process that cannot outlive its parent."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+
+# Only the parent holds the other end of stdin. However the parent ends, `read` returns, and the watcher
+# kills the child's whole process group, so no orphan keeps a port or takes jobs.
+TETHER = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
+
+
+class Child:
+    def __init__(self, name: str, module_args: Sequence[str], environ: Mapping[str, str]) -> None:
+        self.name = name
+        self._command = ["/bin/sh", "-c", TETHER, name, sys.executable, "-P", "-m", *module_args]
+        self._environ = environ
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self._command, env=self._environ, stdin=subprocess.PIPE, start_new_session=True
+        )
+
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
+    def ask_to_stop(self) -> None:
+        self.process.terminate()
+
+    def finish(self, grace_seconds: float = 0) -> None:
+        """Wait for the child to end by itself, then kill whatever is left of it."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(grace_seconds)
+        self.process.communicate()  # Closes stdin, which cuts the tether.

@@ -1,0 +1,22 @@
+"""The product's settings, with a home, a database and a queue that belong to this test run alone."""
+
+import os
+import secrets
+
+RUN_NAME = f"test_powercontext_{secrets.token_hex(4)}"
+
+# A developer's own model, keys and data must not reach the tests.
+for name in [name for name in os.environ if name.startswith("POWERCONTEXT_")]:
+    if name != "POWERCONTEXT_CACHE":
+        del os.environ[name]
+os.environ["POWERCONTEXT_HOME"] = f"/tmp/{RUN_NAME}"
+os.environ["POWERCONTEXT_SECRET_KEY"] = secrets.token_urlsafe(50)
+# Playwright's synchronous API keeps an event loop running in the test's thread.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+from powercontext.settings import *  # noqa: E402, F403
+from powercontext.settings import DATABASES  # noqa: E402
+
+DATABASES["default"]["TEST"] = {"NAME": RUN_NAME}
+CELERY_TASK_DEFAULT_QUEUE = RUN_NAME
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

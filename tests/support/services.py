@@ -1,0 +1,67 @@
+"""Real PostgreSQL, Redis and Celery workers for the tests."""
+
+import os
+import shutil
+import signal
+import time
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import pytest
+from django.conf import settings
+
+from powercontext.celery import app
+from powercontext.services.child import Child
+from powercontext.services.embedded import embedded_services
+from powercontext.settings import DATABASE_URL, env
+
+
+@pytest.fixture(scope="session")
+def services():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A terminated run still cleans up.
+    try:
+        with embedded_services(env):
+            yield
+    finally:
+        shutil.rmtree(env.home, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings, services):
+    """Start the services before pytest-django creates the test database."""
+
+
+@pytest.fixture
+def server_environ(transactional_db):
+    """Environment variables that put another process on this run's database and queue."""
+    database_url = urlsplit(DATABASE_URL)._replace(path=f"/{settings.RUN_NAME}").geturl()
+    return os.environ | {
+        "DJANGO_SETTINGS_MODULE": "powercontext.settings",
+        "DATABASE_URL": database_url,
+        "REDIS_URL": settings.CELERY_BROKER_URL,
+    }
+
+
+@pytest.fixture
+def start_worker(server_environ, tmp_path):
+    """`start_worker(POWERCONTEXT_MODEL=...)` returns a Celery worker's process once it takes jobs."""
+    workers = []
+    app.control.purge()  # Earlier tests had no worker to take their messages.
+
+    def start(*, beat=False, **environ):
+        node = f"{uuid4().hex}@test"
+        arguments = ["celery", "--app=powercontext.celery", "--quiet", "worker", f"--hostname={node}"]
+        arguments += ["--without-mingle", "--without-gossip"]
+        if beat:
+            arguments += ["--beat", f"--schedule={tmp_path / node}"]
+        worker = Child("worker", arguments, server_environ | environ)
+        workers.append(worker)
+        deadline = time.monotonic() + 60
+        while not app.control.ping([node], timeout=0.2):
+            assert worker.is_running(), "The worker exited"
+            assert time.monotonic() < deadline, "The worker never answered"
+        return worker.process
+
+    yield start
+    for worker in workers:
+        worker.finish()
