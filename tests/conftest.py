@@ -1,4 +1,5 @@
 pytest_plugins = [
     "tests.support.services",
     "tests.support.browser",
+    "tests.support.cast",
 ]

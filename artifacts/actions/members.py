@@ -1,0 +1,47 @@
+from django.db import transaction
+
+from artifacts.access import Access, Permission
+from artifacts.errors import InvalidRequest, NotFound
+from artifacts.models import Membership, Role, Scope, User
+
+
+@transaction.atomic
+def set_role(access: Access, person: User, role: Role) -> Membership:
+    """Add a person to the scope, or change what they may do in it."""
+    access.require(Permission.MANAGE)
+    if person.is_agent or role == Role.AGENT:
+        raise InvalidRequest("role", "People are viewers, reviewers or admins, and agents are only agents.")
+    if role != Role.ADMIN:
+        _keep_an_admin(access.scope, leaving=person)
+    membership, _ = Membership.objects.update_or_create(
+        scope=access.scope, user=person, defaults={"role": role}
+    )
+    access.audit("member.role_set", f"user_{person.pk}", username=person.username, role=role)
+    return membership
+
+
+@transaction.atomic
+def remove_member(access: Access, member: User) -> None:
+    access.require(Permission.MANAGE)
+    _keep_an_admin(access.scope, leaving=member)
+    removed, _ = Membership.objects.filter(scope=access.scope, user=member).delete()
+    if not removed:
+        raise NotFound("member")
+    access.audit("member.removed", f"user_{member.pk}", username=member.username)
+
+
+@transaction.atomic
+def grant_memory(access: Access, agent: User, *, allowed: bool) -> None:
+    access.require(Permission.MANAGE)
+    if not Membership.objects.filter(scope=access.scope, user=agent, role=Role.AGENT).update(
+        may_remember=allowed
+    ):
+        raise NotFound("agent")
+    access.audit("agent.memory_granted" if allowed else "agent.memory_withdrawn", f"user_{agent.pk}")
+
+
+def _keep_an_admin(scope: Scope, *, leaving: User) -> None:
+    # Locked, or two admins could each remove the other at the same moment.
+    admins = scope.memberships.select_for_update(of=["self"]).filter(role=Role.ADMIN, user__is_active=True)
+    if [membership.user_id for membership in admins.order_by("pk")] == [leaving.pk]:
+        raise InvalidRequest("role", "Make someone else an admin first.", reason="last_admin")

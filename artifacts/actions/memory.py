@@ -1,0 +1,41 @@
+from django.db import transaction
+
+from artifacts.access import Access, Permission
+from artifacts.actions.revisions import write_revision
+from artifacts.content import Family, Memory
+from artifacts.digests import digest_json
+from artifacts.errors import InvalidRequest
+from artifacts.evidence import Evidence, get_revision, require_head
+from artifacts.models import Artifact, Scope
+from artifacts.refs import ArtifactRef
+
+
+@transaction.atomic
+def remember(access: Access, memory: Memory, *, reason: str | None = None) -> tuple[Artifact, bool]:
+    """Returns the entry, and whether it is new: an active entry that says the same is reused."""
+    access.require(Permission.REMEMBER)
+    # Two writers of the same fact must see each other. This lock does not hold up capture or approval.
+    Scope.objects.select_for_update(no_key=True).get(pk=access.scope.pk)
+    entries = access.scope.artifacts.active().filter(family=Family.MEMORY).select_related("head")
+    if known := entries.filter(head__digest=digest_json(memory.model_dump())).first():
+        return known, False
+    revision = write_revision(access, memory, Evidence(sources=[], revisions=[]))
+    access.audit("memory.remembered", revision.artifact_id, reason=reason)
+    return revision.artifact, True
+
+
+@transaction.atomic
+def revise_memory(
+    access: Access, expected: ArtifactRef, memory: Memory, *, reason: str | None = None
+) -> tuple[Artifact, bool]:
+    """Returns the entry, and whether it changed. `expected` must still be its head."""
+    access.require(Permission.DECIDE)
+    if expected.family != Family.MEMORY:
+        raise InvalidRequest("artifact", "Experiences and Skills change only through review.")
+    previous = get_revision(access.scope, expected)
+    if previous.value == memory:
+        require_head(previous.artifact, previous.pk)
+        return previous.artifact, False
+    revision = write_revision(access, memory, Evidence(sources=[], revisions=[previous], target=previous))
+    access.audit("memory.revised", revision.artifact_id, revision=revision.number, reason=reason)
+    return revision.artifact, True

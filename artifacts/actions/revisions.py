@@ -1,0 +1,84 @@
+from django.db import transaction
+from django.utils import timezone
+
+from artifacts.access import Access, Permission
+from artifacts.content import Content, Family, Memory, Skill
+from artifacts.digests import digest_json
+from artifacts.errors import NotFound
+from artifacts.evidence import Evidence, require_head
+from artifacts.ids import new_id
+from artifacts.models import Artifact, LineageEdge, Revision
+from artifacts.packages import Package
+from artifacts.recall.projection import project
+
+ID_PREFIXES = {Family.EXPERIENCE: "exp", Family.SKILL: "skl", Family.MEMORY: "mem"}
+
+
+def write_revision(access: Access, content: Content, evidence: Evidence) -> Revision:
+    """Append a Revision: after the evidence's target if it has one, else as a new Artifact.
+
+    A step of approval and of writing Memory, which own the transaction and the audit row.
+    """
+    author = access.require_user(Permission.REMEMBER if isinstance(content, Memory) else Permission.DECIDE)
+    if target := evidence.target:
+        artifact = _lock(access, target.artifact_id)
+        require_head(artifact, target.pk)
+    else:
+        artifact = Artifact(id=new_id(ID_PREFIXES[content.family]), scope=access.scope, family=content.family)
+
+    number = target.number + 1 if target else 1
+    stored = content.model_dump()
+    artifact.head = revision = Revision.objects.create(
+        id=f"{artifact.pk}@{number}",
+        artifact=artifact,
+        number=number,
+        family=content.family,
+        content=stored,
+        digest=digest_json(stored),
+        package_digest=Package(stored).tree_digest if isinstance(content, Skill) else "",
+        created_by=author,
+    )
+    artifact.save(force_insert=target is None)
+    edges = [LineageEdge(revision=revision, source=source) for source in evidence.sources]
+    edges += [LineageEdge(revision=revision, upstream=upstream) for upstream in evidence.revisions]
+    for order, edge in enumerate(edges):
+        edge.order = order
+    LineageEdge.objects.bulk_create(edges)
+    project(artifact, is_new=target is None)
+    return revision
+
+
+@transaction.atomic
+def retire(access: Access, artifact_id: str, *, reason: str) -> Artifact:
+    """Take an Artifact out of recall and discovery. Exact reads still work."""
+    access.require(Permission.DECIDE)
+    artifact = _lock(access, artifact_id)
+    if artifact.retired_at is None:
+        artifact.retired_at, artifact.retired_reason = timezone.now(), reason
+        _save_state(artifact)
+        access.audit("artifact.retired", artifact.pk, reason=reason)
+    return artifact
+
+
+@transaction.atomic
+def restore(access: Access, artifact_id: str) -> Artifact:
+    access.require(Permission.DECIDE)
+    artifact = _lock(access, artifact_id)
+    if artifact.retired_at is not None:
+        artifact.retired_at, artifact.retired_reason = None, ""
+        _save_state(artifact)
+        access.audit("artifact.restored", artifact.pk)
+    return artifact
+
+
+def _lock(access: Access, artifact_id: str) -> Artifact:
+    try:
+        return Artifact.objects.select_for_update(no_key=True).get(scope=access.scope, pk=artifact_id)
+    except Artifact.DoesNotExist:
+        raise NotFound("artifact") from None
+
+
+def _save_state(artifact: Artifact) -> None:
+    artifact.state_version += 1
+    artifact.save(update_fields=["retired_at", "retired_reason", "state_version"])
+    project(artifact)

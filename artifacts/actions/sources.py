@@ -1,0 +1,93 @@
+import json
+from typing import Any
+
+from django.db import transaction
+
+from artifacts.access import Access, Permission
+from artifacts.digests import canonical_json, digest_text
+from artifacts.errors import Conflict, InvalidRequest
+from artifacts.evidence import resolve_revisions, resolve_sources
+from artifacts.models import Erasure, Source, SourceBody, SourceCounter, SourceType
+from artifacts.models.sources import parse_outcome
+from artifacts.outcomes import TaskOutcome
+
+TASK_KIND = "task-outcome"
+MAX_METADATA_BYTES = 64 * 1024
+
+
+def capture(
+    access: Access,
+    key: str,
+    content: str,
+    *,
+    metadata: dict[str, Any] | None = None,
+    type: SourceType = SourceType.CONTENT,
+) -> Source:
+    """Store evidence. The same key and body again is a replay and returns the first Source."""
+    access.require(Permission.CONTRIBUTE)
+    return _store(access, type, key, _scrub(content), _scrub(metadata or {}))
+
+
+def record_outcome(
+    access: Access, key: str, outcome: TaskOutcome, *, metadata: dict[str, Any] | None = None
+) -> Source:
+    access.require(Permission.CONTRIBUTE)
+    source_refs, artifact_refs = outcome.cited_refs()
+    resolve_sources(access.scope, source_refs)
+    resolve_revisions(access.scope, artifact_refs)
+    content = json.dumps(_scrub(outcome.model_dump()), ensure_ascii=False, separators=(",", ":"))
+    return _store(access, SourceType.CONTENT, key, content, _scrub({**(metadata or {}), "kind": TASK_KIND}))
+
+
+@transaction.atomic
+def erase_source(access: Access, source: Source, *, reason: str) -> None:
+    """Remove a body for good. The Source keeps its place and digest, so lineage stays whole."""
+    admin = access.require_user(Permission.MANAGE)
+    source = access.scope.sources.get(pk=source.pk)
+    _, created = Erasure.objects.get_or_create(source=source, defaults={"reason": reason, "erased_by": admin})
+    if created:
+        SourceBody.objects.filter(source=source).delete()
+        access.audit("source.erased", f"source_{source.pk}", digest=source.digest, reason=reason)
+
+
+def _scrub(value: Any) -> Any:
+    """PostgreSQL cannot store NUL, and refusing command output for holding one would lose evidence."""
+    match value:
+        case str():
+            return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        case list():
+            return [_scrub(item) for item in value]
+        case dict():
+            return {_scrub(key): _scrub(item) for key, item in value.items()}
+    return value
+
+
+def _store(access: Access, type: SourceType, key: str, content: str, metadata: dict[str, Any]) -> Source:
+    metadata_json = canonical_json(metadata)
+    if len(metadata_json.encode()) > MAX_METADATA_BYTES:
+        raise InvalidRequest("metadata", "Must be at most 64 KiB as JSON.", reason="too_long")
+    is_task = type == SourceType.CONTENT and metadata.get("kind") == TASK_KIND
+    outcome = parse_outcome(content) if is_task else None
+    source = Source(
+        scope=access.scope,
+        type=type,
+        key=key,
+        is_task=is_task,
+        task_status=outcome.status if outcome else "unknown",
+        digest=digest_text(content),
+        metadata_digest=digest_text(metadata_json),
+        size=len(content.encode()),
+        created_by=access.user,
+    )
+    with transaction.atomic():
+        counter = SourceCounter.objects.select_for_update().get(scope=access.scope)
+        if earlier := Source.objects.filter(scope=access.scope, type=type, key=key).first():
+            if (earlier.digest, earlier.metadata_digest) != (source.digest, source.metadata_digest):
+                raise Conflict("This id already names a Source with another body.", code="source_conflict")
+            return earlier
+        source.position = counter.last_position = counter.last_position + 1
+        counter.save(update_fields=["last_position"])
+        source.save()
+        SourceBody.objects.create(source=source, content=content, metadata=metadata)
+        access.audit("source.captured", f"source_{source.pk}", position=source.position)
+    return source

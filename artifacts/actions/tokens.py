@@ -1,0 +1,85 @@
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.utils import timezone
+
+from artifacts.access import Access, Permission
+from artifacts.digests import digest_text
+from artifacts.errors import Forbidden, InvalidRequest, Unauthorized
+from artifacts.ids import new_id
+from artifacts.models import AuditEvent, Membership, Role, Token, User
+
+PERSONAL_PREFIX = "pcp_"
+AGENT_PREFIX = "pca_"
+MAX_NAME_LENGTH = 100
+# Recording every use would put a write on the path of every recall.
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+@transaction.atomic
+def issue_personal_token(person: User, *, name: str) -> str:
+    if person.is_agent or not person.is_active:
+        raise Forbidden("Only an active person can have a personal token.")
+    token, secret = _issue(person, _clean_name(name), PERSONAL_PREFIX)
+    AuditEvent.objects.create(actor=person, verb="token.issued", subject_id=f"token_{token.pk}")
+    return secret
+
+
+@transaction.atomic
+def issue_agent_token(access: Access, *, name: str) -> str:
+    """A second token under the same name is the same agent, which is how a token is rotated."""
+    access.require(Permission.MANAGE)
+    name = _clean_name(name)
+    agent = User.objects.filter(is_agent=True, first_name=name, memberships__scope=access.scope).first()
+    if agent is None:
+        agent = User.objects.create(
+            username=new_id("agent"), first_name=name, is_agent=True, password=make_password(None)
+        )
+        Membership.objects.create(scope=access.scope, user=agent, role=Role.AGENT)
+    token, secret = _issue(agent, name, AGENT_PREFIX)
+    access.audit("token.issued", f"token_{token.pk}", agent=name)
+    return secret
+
+
+@transaction.atomic
+def revoke_token(user: User, token: Token) -> None:
+    """People revoke their own tokens, scope admins their agents', and superusers any."""
+    scope = None
+    if membership := token.user.memberships.filter(role=Role.AGENT).first():
+        access = Access.enter(user, membership.scope_id)
+        access.require(Permission.MANAGE)
+        scope = access.scope
+    elif token.user != user and not user.is_superuser:
+        raise Forbidden("This token is someone else's.")
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        AuditEvent.objects.create(
+            scope=scope, actor=user, verb="token.revoked", subject_id=f"token_{token.pk}"
+        )
+
+
+def authenticate(secret: str) -> User:
+    # A plain digest is enough: unlike a password, 256 random bits cannot be guessed.
+    try:
+        token = Token.objects.select_related("user").get(digest=digest_text(secret))
+    except Token.DoesNotExist:
+        raise Unauthorized("The bearer token is not known.") from None
+    if token.revoked_at or not token.user.is_active:
+        raise Unauthorized("The bearer token has been revoked.")
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user
+
+
+def _clean_name(name: str) -> str:
+    name = name.strip()
+    if not 1 <= len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise InvalidRequest("name", f"Use 1 to {MAX_NAME_LENGTH} printable characters.")
+    return name
+
+
+def _issue(user: User, name: str, prefix: str) -> tuple[Token, str]:
+    secret = prefix + secrets.token_urlsafe(32)
+    return Token.objects.create(user=user, name=name, digest=digest_text(secret), hint=secret[:8]), secret

@@ -1,0 +1,23 @@
+"""What every route of the HTTP API shares."""
+
+from typing import Annotated
+
+from django.http import HttpRequest
+from pydantic import Field
+
+from artifacts.access import Access
+from artifacts.models import User
+from artifacts.shapes import Identifier, Shape
+
+PageSize = Annotated[int, Field(ge=1, le=100)]
+
+
+class ApiRequest(HttpRequest):
+    auth: User
+
+
+class Scoped(Shape):
+    scope_id: Identifier
+
+    def access(self, request: ApiRequest) -> Access:
+        return Access.enter(request.auth, self.scope_id)

@@ -1,0 +1,127 @@
+from typing import Annotated, Literal, Self
+
+from ninja import Router
+from pydantic import Field
+
+from artifacts.actions.memory import remember, revise_memory
+from artifacts.api.base import ApiRequest, PageSize, Scoped
+from artifacts.content import Family, Memory
+from artifacts.errors import InvalidRequest
+from artifacts.models import Artifact, Revision
+from artifacts.paging import paginate
+from artifacts.recall.search import search
+from artifacts.refs import ArtifactRef
+from artifacts.shapes import Identifier, Shape, Storable, Text, Unsupported
+
+router = Router(tags=["Memory"])
+
+
+class Record(Shape):
+    artifact: ArtifactRef
+    kind: str
+    text: str
+    state: Literal["active", "retired"]
+    state_version: int
+    merged_into_id: None
+
+    @classmethod
+    def of(cls, revision: Revision) -> Self:
+        return cls(
+            artifact=revision.ref,
+            **revision.content,
+            state="retired" if revision.artifact.retired_at else "active",
+            state_version=revision.artifact.state_version,
+            merged_into_id=None,
+        )
+
+
+class MemoryWrite(Scoped, Memory):
+    reason: Annotated[Storable, Field(max_length=512)] | None = None
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(kind=self.kind, text=self.text)
+
+
+class Remember(MemoryWrite):
+    expected_revision: Unsupported = None
+
+
+class ReviseMemory(MemoryWrite):
+    artifact: ArtifactRef
+
+
+class Written(Shape):
+    changed: bool
+    records: list[Record]
+
+    @classmethod
+    def of(cls, entry: Artifact, changed: bool) -> Self:
+        return cls(changed=changed, records=[Record.of(entry.head)])
+
+
+class SearchMemory(Scoped):
+    query: Annotated[Text, Field(max_length=8192)]
+    limit: int = Field(default=10, ge=1, le=50)
+    mode: Literal["auto", "fts", "vector", "hybrid"] = "auto"
+    tag_filter: Unsupported = None
+
+
+class MemoryHit(Shape):
+    memory: Record
+    score: float
+    matched_by: list[Literal["text"]]
+
+
+class MemoryHits(Shape):
+    mode: Literal["text"]
+    hits: list[MemoryHit]
+
+
+class ListMemory(Scoped):
+    include_inactive: bool = False
+    limit: PageSize = 50
+    cursor: Identifier | None = None
+    tag_filter: Unsupported = None
+
+
+class MemoryPage(Shape):
+    entries: list[Record]
+    next_cursor: str | None
+
+
+@router.post("/memory/remember", response=Written)
+def remember_entry(request: ApiRequest, body: Remember) -> Written:
+    """Write a fact or convention. It skips review, so an agent needs a scope admin's grant."""
+    return Written.of(*remember(body.access(request), body.memory, reason=body.reason))
+
+
+@router.post("/memory/revise", response=Written)
+def revise_entry(request: ApiRequest, body: ReviseMemory) -> Written:
+    """Replace an entry. `artifact` must still be its current Revision."""
+    return Written.of(*revise_memory(body.access(request), body.artifact, body.memory, reason=body.reason))
+
+
+@router.post("/memory/search", response=MemoryHits)
+def search_entries(request: ApiRequest, body: SearchMemory) -> MemoryHits:
+    scope = body.access(request).scope
+    if body.mode in ("vector", "hybrid"):
+        raise InvalidRequest("mode", "Only full-text search is supported.", reason="unsupported")
+    hits = search(scope, body.query, families=[Family.MEMORY], limit=body.limit)
+    return MemoryHits(
+        mode="text",
+        hits=[
+            MemoryHit(memory=Record.of(hit.revision), score=hit.score, matched_by=["text"]) for hit in hits
+        ],
+    )
+
+
+@router.post("/memory/entries/list", response=MemoryPage)
+def list_entries(request: ApiRequest, body: ListMemory) -> MemoryPage:
+    entries = (
+        body.access(request).scope.artifacts.filter(family=Family.MEMORY).select_related("head__artifact")
+    )
+    page = paginate(
+        entries if body.include_inactive else entries.active(), cursor=body.cursor, limit=body.limit
+    )
+    return MemoryPage(entries=[Record.of(entry.head) for entry in page.items], next_cursor=page.next_cursor)

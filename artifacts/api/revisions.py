@@ -1,0 +1,107 @@
+from datetime import datetime
+from typing import Self
+
+from ninja import Router
+
+from artifacts.actions.revisions import restore, retire
+from artifacts.api.base import ApiRequest, Scoped
+from artifacts.api.content import ExperienceOut, SkillOut, content_out
+from artifacts.content import Family
+from artifacts.errors import InvalidRequest
+from artifacts.evidence import Evidence, get_revision
+from artifacts.lineage import direct_evidence, trace
+from artifacts.models import Artifact, Revision
+from artifacts.refs import ArtifactRef, SourceRef
+from artifacts.shapes import Identifier, Reason, Shape
+
+router = Router(tags=["Artifacts"])
+
+
+class ExactRevision(Scoped):
+    artifact: ArtifactRef
+
+    def revision(self, request: ApiRequest, family: Family | None = None) -> Revision:
+        scope = self.access(request).scope
+        if family and self.artifact.family != family:
+            raise InvalidRequest("artifact.family", f"Must be {family}.", reason="wrong_family")
+        return get_revision(scope, self.artifact)
+
+
+class Stored(Shape):
+    artifact: ArtifactRef
+    content: ExperienceOut | SkillOut
+    source_refs: list[SourceRef]
+    artifact_refs: list[ArtifactRef]
+
+    @classmethod
+    def of(cls, revision: Revision, evidence: Evidence | None = None) -> Self:
+        cited = (evidence or direct_evidence([revision])[revision.pk]).citations
+        return cls(
+            artifact=revision.ref,
+            content=content_out(revision.family, revision.content),
+            source_refs=cited.source_refs,
+            artifact_refs=cited.artifact_refs,
+        )
+
+
+class EdgeOut(Shape):
+    derived: ArtifactRef
+    upstream: ArtifactRef | SourceRef
+
+
+class LineageOut(Shape):
+    artifact: ArtifactRef
+    edges: list[EdgeOut]
+    sources: list[SourceRef]
+
+
+class NamedArtifact(Scoped):
+    artifact_id: Identifier
+
+
+class Retire(NamedArtifact):
+    reason: Reason
+
+
+class ArtifactState(Shape):
+    head: ArtifactRef
+    retired_at: datetime | None
+
+    @classmethod
+    def of(cls, artifact: Artifact) -> Self:
+        return cls(head=artifact.head_ref, retired_at=artifact.retired_at)
+
+
+@router.post("/experience/get", response=Stored)
+def get_experience(request: ApiRequest, body: ExactRevision) -> Stored:
+    """One exact Revision, however old."""
+    return Stored.of(body.revision(request, Family.EXPERIENCE))
+
+
+@router.post("/skill/get", response=Stored)
+def get_skill(request: ApiRequest, body: ExactRevision) -> Stored:
+    """One exact Revision, however old."""
+    return Stored.of(body.revision(request, Family.SKILL))
+
+
+@router.post("/artifacts/lineage", response=LineageOut)
+def get_lineage(request: ApiRequest, body: ExactRevision) -> LineageOut:
+    """Every citation below a Revision, and the distinct Sources at the bottom."""
+    lineage = trace(body.revision(request))
+    return LineageOut(
+        artifact=body.artifact,
+        edges=[EdgeOut(derived=edge.revision.ref, upstream=edge.cited.ref) for edge in lineage.edges],
+        sources=[source.ref for source in lineage.sources],
+    )
+
+
+@router.post("/artifacts/retire", response=ArtifactState)
+def retire_artifact(request: ApiRequest, body: Retire) -> ArtifactState:
+    """Take an Experience, Skill or Memory entry out of recall and discovery."""
+    return ArtifactState.of(retire(body.access(request), body.artifact_id, reason=body.reason))
+
+
+@router.post("/artifacts/restore", response=ArtifactState)
+def restore_artifact(request: ApiRequest, body: NamedArtifact) -> ArtifactState:
+    """Undo a retirement."""
+    return ArtifactState.of(restore(body.access(request), body.artifact_id))

@@ -1,0 +1,89 @@
+from typing import Annotated, Any, Literal, Self
+
+from ninja import Router, Status
+from pydantic import Field
+
+from artifacts.access import Access
+from artifacts.actions.sources import capture, record_outcome
+from artifacts.api.base import ApiRequest, Scoped
+from artifacts.errors import InvalidRequest, NotFound
+from artifacts.models import Source, SourceType
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import SourceId, SourceRef
+from artifacts.shapes import Captured, Shape
+
+router = Router(tags=["Evidence"])
+
+
+class CaptureContent(Scoped):
+    source_id: SourceId
+    content: Annotated[Captured, Field(max_length=200_000)]
+    metadata: dict[str, Any] | None = None
+
+
+class Receipt(Shape):
+    status: Literal["accepted"]
+    source: SourceRef
+    position: int
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        return cls(status="accepted", source=source.ref, position=source.position)
+
+
+class RecordOutcome(Scoped):
+    source_id: SourceId
+    outcome: TaskOutcome
+
+
+class OutcomeReceipt(Shape):
+    kind: Literal["task-outcome"]
+    source: SourceRef
+    position: int
+    content_digest: str
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        return cls(
+            kind="task-outcome", source=source.ref, position=source.position, content_digest=source.digest
+        )
+
+
+class SourceOut(Shape):
+    scope_id: str
+    source_type: str
+    source_id: str
+    content: str
+    position: int
+    content_digest: str
+
+
+@router.post("/sources/content", response={202: Receipt})
+def capture_content(request: ApiRequest, body: CaptureContent) -> Status[Receipt]:
+    """Store text as evidence. With `metadata.kind` set to `task-outcome`, incubation reads it."""
+    source = capture(body.access(request), body.source_id, body.content, metadata=body.metadata)
+    return Status(202, Receipt.of(source))
+
+
+@router.post("/work/outcomes/record", response={202: OutcomeReceipt})
+def record_task_outcome(request: ApiRequest, body: RecordOutcome) -> Status[OutcomeReceipt]:
+    """Store what an agent did in one task. Sending the same one again is safe."""
+    return Status(202, OutcomeReceipt.of(record_outcome(body.access(request), body.source_id, body.outcome)))
+
+
+@router.get("/scopes/{scope_id}/sources/{source_type}/{path:source_id}", response=SourceOut)
+def get_source(request: ApiRequest, scope_id: str, source_type: str, source_id: str) -> SourceOut:
+    scope = Access.enter(request.auth, scope_id).scope
+    if source_type != SourceType.CONTENT:
+        raise InvalidRequest("source_type", "Only content Sources can be read back.", reason="unsupported")
+    source = scope.sources.select_related("body").filter(type=source_type, key=source_id).first()
+    if source is None or source.is_erased:
+        raise NotFound("source")
+    return SourceOut(
+        scope_id=scope.pk,
+        source_type=source.type,
+        source_id=source.key,
+        content=source.text,
+        position=source.position,
+        content_digest=source.digest,
+    )

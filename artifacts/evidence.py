@@ -1,0 +1,89 @@
+"""From references to the rows they name, always within one scope."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from artifacts.errors import Conflict, InvalidRequest, NotFound
+from artifacts.models import Artifact, Revision, Scope, Source
+from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Resolved citations, without repeats and in the order given."""
+
+    sources: list[Source]
+    revisions: list[Revision]
+    target: Revision | None = None
+
+    @property
+    def citations(self) -> Citations:
+        return Citations(
+            source_refs=[source.ref for source in self.sources],
+            artifact_refs=[revision.ref for revision in self.revisions],
+            target=self.target.ref if self.target else None,
+        )
+
+
+def resolve_evidence(scope: Scope, citations: Citations, *, bodies: bool = False) -> Evidence:
+    """Pass `bodies` to load each Source's text in the same query."""
+    if not 1 <= len({*citations.source_refs, *citations.artifact_refs}) <= MAX_REFERENCES:
+        raise InvalidRequest(
+            "source_refs",
+            f"Cite 1 to {MAX_REFERENCES} Sources and Revisions in all.",
+            reason="evidence_count",
+        )
+    if citations.target and citations.target not in citations.artifact_refs:
+        raise InvalidRequest("target", "The target must also be cited.", reason="target_not_in_artifact_refs")
+    revisions = resolve_revisions(scope, citations.artifact_refs)
+    return Evidence(
+        sources=resolve_sources(scope, citations.source_refs, bodies=bodies),
+        revisions=revisions,
+        target=next((revision for revision in revisions if revision.ref == citations.target), None),
+    )
+
+
+def resolve_sources(scope: Scope, refs: Sequence[SourceRef], *, bodies: bool = False) -> list[Source]:
+    if not refs:
+        return []
+    rows = Source.objects.filter(
+        scope=scope, type__in={ref.name for ref in refs}, key__in={ref.source_id for ref in refs}
+    )
+    found = {source.ref: source for source in (rows.select_related("body") if bodies else rows)}
+    _require_all("source_refs", refs, found)
+    return [found[ref] for ref in dict.fromkeys(refs)]
+
+
+def resolve_revisions(scope: Scope, refs: Sequence[ArtifactRef]) -> list[Revision]:
+    if not refs:
+        return []
+    rows = Revision.objects.select_related("artifact").filter(
+        artifact__scope=scope, pk__in=[ref.revision_id for ref in refs]
+    )
+    found = {revision.ref: revision for revision in rows}
+    _require_all("artifact_refs", refs, found)
+    return [found[ref] for ref in dict.fromkeys(refs)]
+
+
+def _require_all(field: str, refs: Sequence[object], found: dict) -> None:
+    for index, ref in enumerate(refs):
+        if ref not in found:
+            raise InvalidRequest(f"{field}.{index}", "Not found in this scope.", reason="unknown_reference")
+
+
+def get_revision(scope: Scope, ref: ArtifactRef) -> Revision:
+    try:
+        return Revision.objects.select_related("artifact").get(
+            artifact__scope=scope, family=ref.family, pk=ref.revision_id
+        )
+    except Revision.DoesNotExist:
+        raise NotFound("artifact") from None
+
+
+def require_head(artifact: Artifact, revision_id: str) -> None:
+    if artifact.head_id != revision_id:
+        raise Conflict(
+            f"The target has moved on to Revision {artifact.head_ref.revision}.",
+            code="artifact_conflict",
+            details={"current": artifact.head_ref.model_dump()},
+        )

@@ -1,0 +1,67 @@
+"""Task outcomes from JSON Lines. Each line stands alone, so a bad one loses no other."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Literal, NamedTuple
+
+from pydantic import ValidationError
+
+from artifacts.access import Access
+from artifacts.actions.sources import record_outcome
+from artifacts.errors import InvalidRequest, Refusal
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import SourceId
+from artifacts.shapes import Identifier, Shape, describe_problems
+
+MAX_LINE_BYTES = 4 * 1024 * 1024
+
+
+class OutcomeLine(Shape):
+    source_id: SourceId
+    outcome: TaskOutcome
+    # A saved request body names the scope it was sent to; the importer's choice wins.
+    scope_id: Identifier | None = None
+
+
+class LineResult(NamedTuple):
+    number: int
+    size: int
+    result: Literal["imported", "known", "blank", "refused"]
+    problem: str = ""
+
+
+def import_outcomes(access: Access, file: IO[bytes]) -> Iterator[LineResult]:
+    last_position = access.scope.source_counter.last_position
+    for number, raw in enumerate(_bounded_lines(file), start=1):
+        try:
+            line = _parse(raw)
+            source = record_outcome(access, line.source_id, line.outcome) if line else None
+        except Refusal as refusal:
+            yield LineResult(number, len(raw), "refused", refusal.message)
+            continue
+        if source is None:
+            yield LineResult(number, len(raw), "blank")
+        else:
+            yield LineResult(number, len(raw), "imported" if source.position > last_position else "known")
+            last_position = max(last_position, source.position)
+
+
+def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """Yields only the start of an overlong line, so that it is never held whole."""
+    read = partial(file.readline, MAX_LINE_BYTES + 1)
+    for line in iter(read, b""):
+        yield line
+        while line and not line.endswith(b"\n"):
+            line = read()
+
+
+def _parse(raw: bytes) -> OutcomeLine | None:
+    if len(raw) > MAX_LINE_BYTES:
+        raise InvalidRequest("line", "Longer than 4 MiB.")
+    try:
+        text = raw.decode("utf-8-sig").strip()
+        return OutcomeLine.model_validate_json(text) if text else None
+    except UnicodeDecodeError:
+        raise InvalidRequest("encoding", "Not UTF-8. Save the file as UTF-8.") from None
+    except ValidationError as error:
+        raise InvalidRequest("record", describe_problems(error.errors())) from None

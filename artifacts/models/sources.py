@@ -1,0 +1,127 @@
+from functools import cached_property
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from pydantic import ValidationError
+
+from artifacts.models.access import Scope, User
+from artifacts.models.guards import append_only
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import SourceRef
+
+
+class SourceType(models.TextChoices):
+    CONTENT = "content"
+    SKILL_USAGE = "skill-usage"
+    SKILL_SNAPSHOT = "external-skill-snapshot"
+
+
+class SourceCounter(models.Model):
+    """Hands out Source positions. Its row stays locked until commit, so positions commit in order.
+
+    With a sequence, 11 could commit before 10 and a reader's cursor would pass 10 by.
+    """
+
+    scope = models.OneToOneField(Scope, models.PROTECT, primary_key=True, related_name="source_counter")
+    last_position = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.scope_id} at {self.last_position}"
+
+
+class Source(models.Model):
+    """One immutable piece of evidence. Whatever its sender wrote is in its body."""
+
+    scope = models.ForeignKey(Scope, models.PROTECT, related_name="sources", db_index=False)
+    type = models.CharField(choices=SourceType)
+    key = models.CharField(max_length=256)
+    position = models.PositiveBigIntegerField()
+    is_task = models.BooleanField(help_text="Whether this is a task outcome, which incubation reads.")
+    task_status = models.CharField(default="unknown")
+    digest = models.CharField()
+    metadata_digest = models.CharField()
+    size = models.PositiveIntegerField(help_text="UTF-8 bytes of the content.")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="source_identity", fields=["scope", "type", "key"]),
+            models.UniqueConstraint(name="source_position", fields=["scope", "position"]),
+        ]
+        indexes = [models.Index(name="source_tasks", fields=["scope", "position"], condition=Q(is_task=True))]
+        triggers = [append_only()]
+
+    def __str__(self) -> str:
+        return str(self.ref)
+
+    def get_absolute_url(self) -> str:
+        return reverse("source", args=[self.scope_id, self.position])
+
+    @property
+    def ref(self) -> SourceRef:
+        return SourceRef(name=self.type, source_id=self.key)
+
+    @property
+    def is_erased(self) -> bool:
+        return not hasattr(self, "body")
+
+    @property
+    def text(self) -> str:
+        return "" if self.is_erased else self.body.content
+
+    @cached_property
+    def outcome(self) -> TaskOutcome | None:
+        """The structured account, if the sender gave one rather than prose."""
+        return parse_outcome(self.text) if self.is_task else None
+
+
+def parse_outcome(content: str) -> TaskOutcome | None:
+    try:
+        return TaskOutcome.model_validate_json(content)
+    except ValidationError:
+        return None
+
+
+class SourceBody(models.Model):
+    """Kept apart, and copied nowhere, so that a leaked secret can be erased."""
+
+    source = models.OneToOneField(Source, models.PROTECT, primary_key=True, related_name="body")
+    content = models.TextField()
+    metadata = models.JSONField(default=dict)
+
+    class Meta:
+        triggers = [
+            pgtrigger.Protect(name="never_updated", operation=pgtrigger.Update),
+            pgtrigger.Trigger(
+                name="erased_on_the_record",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Delete,
+                func="""
+                    IF NOT EXISTS (SELECT FROM artifacts_erasure WHERE source_id = OLD.source_id) THEN
+                        RAISE EXCEPTION 'pgtrigger: Cannot delete a Source body without an erasure';
+                    END IF;
+                    RETURN OLD;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Body of Source {self.pk}"
+
+
+class Erasure(models.Model):
+    """The tombstone of an erased body. The Source keeps its digest."""
+
+    source = models.OneToOneField(Source, models.PROTECT, primary_key=True, related_name="erasure")
+    reason = models.TextField()
+    erased_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    erased_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        triggers = [append_only()]
+
+    def __str__(self) -> str:
+        return f"Erasure of Source {self.pk}"

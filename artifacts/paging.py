@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    items: list[Row]
+    next_cursor: str | None
+
+
+def paginate(rows: QuerySet[Row], *, cursor: str | int | None, limit: int, order: str = "pk") -> Page[Row]:
+    """One keyset page. `order` names a unique field, with "-" in front for newest first."""
+    key = order.removeprefix("-")
+    if cursor:
+        rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": cursor})
+    found = list(rows.order_by(order)[: limit + 1])
+    return Page(found[:limit], str(getattr(found[limit - 1], key)) if len(found) > limit else None)

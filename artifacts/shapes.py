@@ -1,0 +1,55 @@
+"""Building blocks of the validated types that forms, the API and model output share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import PydanticCustomError
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
+
+
+def _refuse_blank(text: str) -> str:
+    if not text.strip():
+        raise PydanticCustomError("blank", "Must not be blank")
+    return text
+
+
+def _refuse_nul(text: str) -> str:
+    if "\0" in text:
+        raise PydanticCustomError("nul", "Must not contain a NUL character")
+    return text
+
+
+def _refuse_option(value: object) -> None:
+    if value is not None and value is not False:
+        raise PydanticCustomError("unsupported", "This option is not supported")
+
+
+Storable = Annotated[str, AfterValidator(_refuse_nul)]
+# Captured text may hold NUL, as command output does; capture replaces it.
+Captured = Annotated[str, Field(min_length=1), AfterValidator(_refuse_blank)]
+Text = Annotated[Captured, AfterValidator(_refuse_nul)]
+Identifier = Annotated[str, Field(min_length=1, max_length=128, pattern=r"^[ -~]+$")]
+Reason = Annotated[Text, Field(max_length=2000)]
+Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
+# An option that existing clients send switched off, and that we refuse when it is on.
+Unsupported = Annotated[bool | None, BeforeValidator(_refuse_option), Field(exclude=True)]
+
+
+def list_problems(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """Field and cause of each pydantic error, without the input, which is untrusted."""
+    return [
+        {
+            "field": ".".join(map(str, error["loc"])) or "body",
+            "reason": error["type"],
+            "message": error["msg"],
+        }
+        for error in errors
+    ]
+
+
+def describe_problems(errors: Iterable[Mapping[str, Any]]) -> str:
+    return "; ".join(f"{problem['field']}: {problem['message']}" for problem in list_problems(errors)[:5])

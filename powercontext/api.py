@@ -1,0 +1,83 @@
+"""Assembles the HTTP API from each app's routers."""
+
+from importlib.metadata import version
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+from pydantic_core import from_json
+
+from artifacts.actions.tokens import authenticate
+from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized
+from artifacts.models import User
+from artifacts.shapes import describe_problems, list_problems
+from powercontext.refusals import error_json, respond
+
+V1_ROUTERS = [
+    "powercontext.capabilities.router",
+    "artifacts.api.scopes.router",
+    "artifacts.api.sources.router",
+    "artifacts.api.revisions.router",
+    "artifacts.api.memory.router",
+    "review.api.candidates.router",
+]
+
+
+class BearerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User:
+        return authenticate(token)
+
+
+class StrictJSON(Parser):
+    """Unlike the standard parser, this bounds nesting and refuses what PostgreSQL could not store."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        return from_json(request.body, allow_inf_nan=False)
+
+
+api = NinjaAPI(
+    title="PowerContext Inbox",
+    version=version("powercontext-inbox"),
+    urls_namespace="api",
+    auth=BearerToken(),
+    parser=StrictJSON(),
+    docs_url=None,
+)
+for router in V1_ROUTERS:
+    api.add_router("/v1", router)
+api.add_router("", "powercontext.health.router")
+
+api.add_exception_handler(Refusal, respond)  # type: ignore[arg-type]
+
+
+@api.exception_handler(AuthenticationError)
+def missing_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    return respond(request, Unauthorized("Send a token in the header `Authorization: Bearer <token>`."))
+
+
+@api.exception_handler(ValidationError)
+def invalid_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    # Ninja starts each location with the part of the request and, for a body, the view's argument.
+    errors = [{**each, "loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors]
+    return error_json(
+        422, InvalidRequest.code, describe_problems(errors), {"errors": list_problems(errors[:50])}
+    )
+
+
+@api.exception_handler(HttpError)
+def unreadable_body(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return respond(
+        request, InvalidRequest("body", f"Not valid JSON: {error.__cause__}", reason="json_invalid")
+    )
+
+
+@api.exception_handler(RequestDataTooBig)
+def oversized_body(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return respond(
+        request, TooLarge(f"A request may be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+    )

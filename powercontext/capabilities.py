@@ -1,0 +1,27 @@
+from ninja import Router
+
+from artifacts.api.base import ApiRequest
+from artifacts.content import Family
+from artifacts.models import SourceType
+from artifacts.shapes import Shape
+from dream.gateway import is_configured
+
+router = Router(tags=["Server"])
+
+
+class Capabilities(Shape):
+    source_types: list[str] = SourceType.values
+    artifact_families: list[str] = Family.values
+    memory_extraction: bool = False
+    handoff_generation: bool = False
+    search_modes: list[str] = ["auto", "fts"]
+    context_versions: list[str] = ["powercontext.prepared-context.v1"]
+    experience_generation: bool
+    managed_skill_generation: bool
+
+
+@router.get("/capabilities", response=Capabilities)
+def capabilities(request: ApiRequest) -> Capabilities:
+    """What this server can do. Generation is on only when a model is configured."""
+    has_model = is_configured()
+    return Capabilities(experience_generation=has_model, managed_skill_generation=has_model)

@@ -1,0 +1,24 @@
+from django.db import IntegrityError, transaction
+from django.utils.crypto import get_random_string
+
+from artifacts.actions.scopes import ScopeDraft, create_scope
+from artifacts.models import Scope, User
+
+ADMIN_USERNAME = "admin"
+
+
+def ensure_first_start(password: str | None) -> str | None:
+    """Create `admin` and the default scope, once. Returns the password only if it was made up here."""
+    if Scope.objects.filter(is_default=True).exists():
+        return None
+    generated = None if password else get_random_string(20)
+    draft = ScopeDraft(
+        title="Default", summary="The scope that this server starts with.", idempotency_key="default"
+    )
+    try:
+        with transaction.atomic():
+            admin = User.objects.create_superuser(ADMIN_USERNAME, password=password or generated)
+            create_scope(admin, draft, is_default=True)
+    except IntegrityError:
+        return None  # Another command, started at the same moment, got there first.
+    return generated

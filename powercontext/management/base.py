@@ -1,0 +1,35 @@
+"""What the server's commands share."""
+
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from artifacts.access import Access
+from artifacts.errors import NotFound, Refusal
+from artifacts.models import Scope, User
+
+
+class OperatorCommand(BaseCommand):
+    """Run by whoever can reach the database. A refusal ends it with a plain message."""
+
+    requires_system_checks: list[str] = []
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(refusal.message) from None
+
+
+def operator_access(scope_id: str) -> Access:
+    """Commands act, and are audited, as the first superuser. `default` names the default scope."""
+    operator = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if operator is None:
+        raise CommandError("No superuser is active. Add one with `powercontext createsuperuser`.")
+    if scope_id == "default":
+        scope_id = Scope.objects.get(is_default=True).pk
+    try:
+        return Access.enter(operator, scope_id)
+    except NotFound:
+        known = "".join(f"\n  {scope.pk}  {scope}" for scope in Scope.objects.visible_to(operator)[:20])
+        raise CommandError(f"No scope has the id {scope_id!r}. Scopes:{known}") from None

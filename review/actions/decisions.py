@@ -1,0 +1,47 @@
+from django.db import transaction
+from django.utils import timezone
+
+from artifacts.access import Access, Permission
+from artifacts.actions.revisions import write_revision
+from artifacts.errors import InvalidRequest
+from artifacts.evidence import resolve_evidence
+from review.candidates import lock_candidate, require_open
+from review.models import Candidate, Status
+
+MAX_REASON_LENGTH = 2000
+
+
+@transaction.atomic
+def approve(access: Access, candidate_id: str, *, expected_version: int) -> Candidate:
+    """Turn exactly the version that the reviewer saw into a Revision. Repeating it writes nothing.
+
+    Locks the Candidate and then its target's Artifact, always in that order, and compares both.
+    """
+    access.require(Permission.DECIDE)
+    candidate = lock_candidate(access, candidate_id)
+    if candidate.status == Status.APPROVED and candidate.version == expected_version:
+        return candidate
+    require_open(candidate, expected_version)
+    evidence = resolve_evidence(access.scope, candidate.citations)
+    candidate.result = write_revision(access, candidate.current.value, evidence)
+    _close(access, candidate, Status.APPROVED)
+    access.audit("candidate.approved", candidate.pk, version=expected_version, revision=candidate.result_id)
+    return candidate
+
+
+@transaction.atomic
+def reject(access: Access, candidate_id: str, *, expected_version: int, reason: str) -> Candidate:
+    access.require(Permission.DECIDE)
+    if not reason.strip() or len(reason) > MAX_REASON_LENGTH:
+        raise InvalidRequest("reason", f"Say why, in at most {MAX_REASON_LENGTH:,} characters.")
+    candidate = lock_candidate(access, candidate_id)
+    require_open(candidate, expected_version)
+    candidate.decision_reason = reason
+    _close(access, candidate, Status.REJECTED)
+    access.audit("candidate.rejected", candidate.pk, version=expected_version, reason=reason)
+    return candidate
+
+
+def _close(access: Access, candidate: Candidate, status: Status) -> None:
+    candidate.status, candidate.decided_by, candidate.decided_at = status, access.user, timezone.now()
+    candidate.save(update_fields=["status", "decided_by", "decided_at", "decision_reason", "result"])

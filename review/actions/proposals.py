@@ -1,0 +1,123 @@
+from django.db import IntegrityError, transaction
+
+from artifacts.access import Access, Permission
+from artifacts.content import Proposal
+from artifacts.digests import digest_json
+from artifacts.errors import InvalidRequest
+from artifacts.evidence import Evidence, require_head, resolve_evidence
+from artifacts.ids import new_id
+from artifacts.lineage import root_sources
+from artifacts.refs import ArtifactRef, Citations, SourceRef
+from review.candidates import lock_candidate, require_open
+from review.models import Candidate, CandidateVersion, Status
+
+
+@transaction.atomic
+def propose(
+    access: Access,
+    proposal: Proposal,
+    citations: Citations,
+    *,
+    reason: str | None = None,
+    origin: str = "manual",
+    origin_id: str = "",
+) -> Candidate:
+    """Put a proposal in the inbox. If the very same one is already pending, return that instead."""
+    access.require(Permission.CONTRIBUTE)
+    evidence = resolve_evidence(access.scope, citations, bodies=True)
+    if target := evidence.target:
+        if target.family != proposal.family:
+            raise InvalidRequest("target", "Must be of the proposal's family.", reason="wrong_family")
+        require_head(target.artifact, target.pk)
+
+    candidate_id = new_id("cand")
+    candidate, created = Candidate.objects.get_or_create(
+        scope=access.scope,
+        status=Status.PENDING,
+        fingerprint=_fingerprint(proposal, evidence),
+        defaults={
+            "id": candidate_id,
+            "current_id": f"{candidate_id}@1",
+            "family": proposal.family,
+            "target": target,
+            "origin": origin,
+            "origin_id": origin_id,
+            "proposed_by": access.user,
+        },
+    )
+    if created:
+        candidate.current = _add_version(access, candidate, 1, proposal, evidence, reason)
+        access.audit("candidate.proposed", candidate.pk, origin=origin)
+    return candidate
+
+
+@transaction.atomic
+def revise(
+    access: Access,
+    candidate_id: str,
+    proposal: Proposal,
+    *,
+    expected_version: int,
+    source_refs: list[SourceRef] | None = None,
+    artifact_refs: list[ArtifactRef] | None = None,
+    target: ArtifactRef | None = None,
+    reason: str | None = None,
+) -> Candidate:
+    """Add a version. References that are left out are kept; the target can only be repeated."""
+    access.require(Permission.DECIDE)
+    candidate = lock_candidate(access, candidate_id)
+    require_open(candidate, expected_version)
+    if proposal.family != candidate.family:
+        raise InvalidRequest("proposal", "Must be of the Candidate's family.", reason="wrong_family")
+    if target not in (None, candidate.target_ref):
+        raise InvalidRequest("target", "Cannot change; propose a new Candidate.", reason="target_is_fixed")
+
+    cited = candidate.citations
+    citations = Citations(
+        source_refs=cited.source_refs if source_refs is None else source_refs,
+        artifact_refs=cited.artifact_refs if artifact_refs is None else artifact_refs,
+        target=cited.target,
+    )
+    evidence = resolve_evidence(access.scope, citations, bodies=True)
+    candidate.current = _add_version(access, candidate, expected_version + 1, proposal, evidence, reason)
+    candidate.fingerprint = _fingerprint(proposal, evidence)
+    try:
+        candidate.save(update_fields=["current", "fingerprint"])
+    except IntegrityError:
+        raise InvalidRequest(
+            "proposal", "Another pending Candidate already says exactly this.", reason="already_pending"
+        ) from None
+    access.audit("candidate.revised", candidate.pk, version=candidate.version)
+    return candidate
+
+
+def _fingerprint(proposal: Proposal, evidence: Evidence) -> str:
+    return digest_json(
+        {
+            "proposal": proposal.model_dump(),
+            "sources": sorted(source.pk for source in evidence.sources),
+            "revisions": sorted(revision.pk for revision in evidence.revisions),
+            "target": evidence.target.pk if evidence.target else None,
+        }
+    )
+
+
+def _add_version(
+    access: Access,
+    candidate: Candidate,
+    number: int,
+    proposal: Proposal,
+    evidence: Evidence,
+    reason: str | None,
+) -> CandidateVersion:
+    return CandidateVersion.objects.create(
+        id=f"{candidate.pk}@{number}",
+        candidate=candidate,
+        number=number,
+        family=proposal.family,
+        proposal=proposal.model_dump(),
+        **evidence.citations.model_dump(exclude={"target"}),
+        task_count=len(root_sources(evidence)),
+        reason=reason or "",
+        author=access.user,
+    )

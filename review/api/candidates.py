@@ -1,0 +1,149 @@
+from typing import Annotated, Any, Literal
+
+from ninja import Router, Status
+from pydantic import Discriminator, Field, Tag
+
+from artifacts.api.base import ApiRequest, PageSize, Scoped
+from artifacts.content import Experience, Skill
+from artifacts.paging import paginate
+from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
+from artifacts.shapes import Identifier, Ordinal, Reason, Shape
+from review import actions, models
+from review.api.shapes import CandidateOut
+from review.candidates import get_candidate
+
+router = Router(tags=["Candidates"])
+
+
+class ProposeExperience(Scoped, Citations):
+    proposal: Experience
+    reason: Reason | None = None
+
+
+class ProposeSkill(Scoped, Citations):
+    proposal: Skill
+    reason: Reason | None = None
+
+
+class ListCandidates(Scoped):
+    status: models.Status = models.Status.PENDING
+    family: Identifier | None = None
+    candidate_kind: Literal["artifact", "tag"] | None = None
+    cursor: Identifier | None = None
+    limit: PageSize = 50
+
+
+class CandidatePage(Shape):
+    candidates: list[CandidateOut]
+    next_cursor: str | None
+
+
+class NamedCandidate(Scoped):
+    candidate_id: Identifier
+
+
+class History(Shape):
+    versions: list[CandidateOut]
+
+
+class Decision(NamedCandidate):
+    expected_version: Ordinal
+
+
+class Rejection(Decision):
+    reason: Reason
+
+
+def _family_of(proposal: Any) -> str:
+    """Choosing the family first lets an error name one field instead of every field of both."""
+    return "skill" if isinstance(proposal, dict) and proposal.keys() & Skill.model_fields else "experience"
+
+
+class Revise(Decision):
+    proposal: Annotated[
+        Annotated[Experience, Tag("experience")] | Annotated[Skill, Tag("skill")], Discriminator(_family_of)
+    ]
+    source_refs: list[SourceRef] | None = Field(default=None, max_length=MAX_REFERENCES)
+    artifact_refs: list[ArtifactRef] | None = Field(default=None, max_length=MAX_REFERENCES)
+    target: ArtifactRef | None = None
+    reason: Reason | None = None
+
+
+@router.post("/experience/propose", response={201: CandidateOut})
+def propose_experience(request: ApiRequest, body: ProposeExperience) -> Status[CandidateOut]:
+    """Put an Experience that the caller wrote in the inbox. Needs no model."""
+    return _propose(request, body)
+
+
+@router.post("/skill/propose", response={201: CandidateOut})
+def propose_skill(request: ApiRequest, body: ProposeSkill) -> Status[CandidateOut]:
+    """Put a Skill that the caller wrote in the inbox. Needs no model."""
+    return _propose(request, body)
+
+
+def _propose(request: ApiRequest, body: ProposeExperience | ProposeSkill) -> Status[CandidateOut]:
+    access = body.access(request)
+    return Status(
+        201, CandidateOut.of(access, actions.propose(access, body.proposal, body, reason=body.reason))
+    )
+
+
+@router.post("/candidates/list", response=CandidatePage)
+def list_candidates(request: ApiRequest, body: ListCandidates) -> CandidatePage:
+    """Oldest first."""
+    access = body.access(request)
+    candidates = access.scope.candidates.filter(status=body.status).select_related("current")
+    if body.family:
+        candidates = candidates.filter(family=body.family)
+    if body.candidate_kind == "tag":
+        candidates = candidates.none()
+    page = paginate(candidates, cursor=body.cursor, limit=body.limit)
+    return CandidatePage(candidates=CandidateOut.many(access, page.items), next_cursor=page.next_cursor)
+
+
+@router.post("/candidates/get", response=CandidateOut)
+def read_candidate(request: ApiRequest, body: NamedCandidate) -> CandidateOut:
+    access = body.access(request)
+    return CandidateOut.of(access, get_candidate(access, body.candidate_id))
+
+
+@router.post("/candidates/history", response=History)
+def candidate_history(request: ApiRequest, body: NamedCandidate) -> History:
+    """Every version, oldest first."""
+    access = body.access(request)
+    return History(versions=CandidateOut.history(access, get_candidate(access, body.candidate_id)))
+
+
+@router.post("/candidates/approve", response=CandidateOut)
+def approve_candidate(request: ApiRequest, body: Decision) -> CandidateOut:
+    """Make the expected version a Revision. Repeating the call returns the same result."""
+    access = body.access(request)
+    return CandidateOut.of(
+        access, actions.approve(access, body.candidate_id, expected_version=body.expected_version)
+    )
+
+
+@router.post("/candidates/reject", response=CandidateOut)
+def reject_candidate(request: ApiRequest, body: Rejection) -> CandidateOut:
+    access = body.access(request)
+    candidate = actions.reject(
+        access, body.candidate_id, expected_version=body.expected_version, reason=body.reason
+    )
+    return CandidateOut.of(access, candidate)
+
+
+@router.post("/candidates/revise", response=CandidateOut)
+def revise_candidate(request: ApiRequest, body: Revise) -> CandidateOut:
+    """Replace the whole proposal with a new version. References that are left out are kept."""
+    access = body.access(request)
+    candidate = actions.revise(
+        access,
+        body.candidate_id,
+        body.proposal,
+        expected_version=body.expected_version,
+        source_refs=body.source_refs,
+        artifact_refs=body.artifact_refs,
+        target=body.target,
+        reason=body.reason,
+    )
+    return CandidateOut.of(access, candidate)

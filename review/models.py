@@ -1,0 +1,132 @@
+from functools import cached_property
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from artifacts.content import PROPOSAL_TYPES, Family, Proposal
+from artifacts.models import Revision, Scope, User
+from artifacts.models.guards import append_only, never_deleted
+from artifacts.refs import ArtifactRef, Citations
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+
+
+class Candidate(models.Model):
+    """A proposal waiting for a person, or the record of what they decided."""
+
+    id = models.CharField(primary_key=True, editable=False)
+    scope = models.ForeignKey(Scope, models.PROTECT, related_name="candidates", db_index=False)
+    family = models.CharField(choices=Family)
+    status = models.CharField(choices=Status, default=Status.PENDING)
+    current = models.ForeignKey("CandidateVersion", models.PROTECT, related_name="+", db_index=False)
+    target = models.ForeignKey(
+        Revision, models.PROTECT, null=True, related_name="replacements", db_index=False
+    )
+    fingerprint = models.CharField(help_text="Digest of the current content, target and evidence.")
+    origin = models.CharField(help_text="What produced it. Other apps give the value its meaning.")
+    origin_id = models.CharField(blank=True)
+    proposed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    decided_at = models.DateTimeField(null=True)
+    decision_reason = models.TextField(blank=True)
+    result = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    class Meta:
+        indexes = [
+            models.Index(name="candidate_queue", fields=["scope", "status", "id"]),
+            models.Index(name="candidate_by_target", fields=["target"], condition=Q(target__isnull=False)),
+            models.Index(name="candidate_by_origin", fields=["origin_id"], condition=~Q(origin_id="")),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="pending_once", fields=["scope", "fingerprint"], condition=Q(status="pending")
+            ),
+            models.UniqueConstraint(
+                name="one_approval_per_revision", fields=["result"], condition=~Q(result=None)
+            ),
+            models.CheckConstraint(
+                name="decision_is_whole",
+                condition=Q(status="pending", decided_by=None, result=None)
+                | Q(status="approved", decided_by__isnull=False, result__isnull=False)
+                | Q(~Q(decision_reason=""), status="rejected", decided_by__isnull=False, result=None),
+            ),
+        ]
+        triggers = [
+            never_deleted(),
+            pgtrigger.Protect(
+                name="decision_is_final",
+                operation=pgtrigger.Update,
+                condition=~pgtrigger.Q(old__status="pending"),
+            ),
+            pgtrigger.ReadOnly(name="target_is_fixed", fields=["scope", "family", "target"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def get_absolute_url(self) -> str:
+        return reverse("candidate", args=[self.scope_id, self.pk])
+
+    @property
+    def version(self) -> int:
+        return int(self.current_id.rpartition("@")[2])
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == Status.PENDING
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether approval would fail because another Revision has replaced the target."""
+        return self.is_pending and self.target is not None and not self.target.is_head
+
+    @property
+    def target_ref(self) -> ArtifactRef | None:
+        return ArtifactRef.to_revision(self.family, self.target_id) if self.target_id else None
+
+    @property
+    def result_ref(self) -> ArtifactRef | None:
+        return ArtifactRef.to_revision(self.family, self.result_id) if self.result_id else None
+
+    @property
+    def citations(self) -> Citations:
+        version = self.current
+        return Citations(
+            source_refs=version.source_refs, artifact_refs=version.artifact_refs, target=self.target_ref
+        )
+
+
+class CandidateVersion(models.Model):
+    """One immutable wording of a Candidate, keyed "<candidate id>@<number>"."""
+
+    id = models.CharField(primary_key=True, editable=False)
+    candidate = models.ForeignKey(Candidate, models.PROTECT, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField()
+    family = models.CharField(choices=Family)
+    proposal = models.JSONField()
+    # Sources and Revisions are never deleted, so these cannot dangle; approval turns them into lineage.
+    source_refs = models.JSONField()
+    artifact_refs = models.JSONField()
+    task_count = models.PositiveIntegerField(help_text="Distinct Sources behind the evidence.")
+    reason = models.TextField(blank=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="version_number", fields=["candidate", "number"])]
+        triggers = [append_only()]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @cached_property
+    def value(self) -> Proposal:
+        return PROPOSAL_TYPES[self.family].model_validate(self.proposal)

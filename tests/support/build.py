@@ -1,0 +1,68 @@
+"""Small, valid content, entered through the ordinary actions."""
+
+from itertools import count
+
+from artifacts.actions.sources import record_outcome
+from artifacts.content import Experience, Skill
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import Citations
+from review.actions import approve, propose
+
+_serial = count(1)
+
+
+def outcome(
+    objective="Change the OpenAPI contract", *, status="succeeded", command="make contract-test", output="ok"
+):
+    claim = {"basis": "declared", "evidence": []}
+    return TaskOutcome(
+        schema="powercontext.task-outcome.v1",
+        trust="untrusted_observation",
+        objective=objective,
+        status=status,
+        summary=f"The task {status}.",
+        observations=[{"text": f"$ {command}\n{output}", **claim}],
+        checks=[{"name": command, "status": "passed" if status == "succeeded" else "failed", **claim}],
+        produced_artifacts=[],
+        remaining_work=[],
+    )
+
+
+def experience(**fields):
+    defaults = {
+        "situation": "Changing the public OpenAPI contract",
+        "action": "Regenerated the client, then ran make contract-test",
+        "outcome": "The contract tests passed",
+        "lesson": "Regenerate the client before running contract tests",
+    }
+    return Experience(**defaults | fields)
+
+
+def skill(**fields):
+    defaults = {
+        "name": "openapi-change",
+        "description": "Use when changing the public HTTP contract.",
+        "instructions": "Edit the contract, regenerate the client, then run `make contract-test`.",
+        "validation": ["make contract-test passes"],
+    }
+    return Skill(**defaults | fields)
+
+
+def task(access, key=None, **fields):
+    """A task outcome Source."""
+    return record_outcome(access, key or f"task-{next(_serial)}", outcome(**fields))
+
+
+def pending(access, proposal=None, *, sources=None, revisions=(), target=None, **options):
+    """A pending Candidate, citing a new task unless `sources` says otherwise."""
+    citations = Citations(
+        source_refs=[source.ref for source in ([task(access)] if sources is None else sources)],
+        artifact_refs=[revision.ref for revision in (*revisions, target) if revision],
+        target=target.ref if target else None,
+    )
+    return propose(access, proposal or experience(), citations, **options)
+
+
+def approved(access, proposal=None, **evidence):
+    """A Revision."""
+    return approve(access, pending(access, proposal, **evidence).pk, expected_version=1).result
