@@ -29,6 +29,7 @@ def _url_like(example: str, *other_schemes: str) -> AfterValidator:
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 DatabaseUrl = Annotated[str, _url_like("postgresql://user:password@host/name", "postgres")]
 RedisUrl = Annotated[str, _url_like("redis://host:6379/0", "rediss", "redis+socket")]
+ModelUrl = Annotated[str, _url_like("http://127.0.0.1:8081/v1", "https")]
 Origin = Annotated[str, _url_like("https://inbox.example.com", "http")]
 
 
@@ -46,9 +47,11 @@ class Environment(BaseSettings):
     debug: bool = False
 
     model: str | None = None
-    model_base_url: str | None = None
+    model_base_url: ModelUrl | None = None
     model_api_key: SecretStr | None = None
-    evidence_bytes: PositiveInt = 65_536
+    model_output_tokens: PositiveInt = 4096
+    model_timeout_seconds: PositiveInt = 120
+    evidence_bytes: int = Field(65_536, ge=1024)
     incubation_quiet_seconds: PositiveInt = 120
 
 

@@ -77,11 +77,13 @@ class Daemon(ABC):
         raise StartupError(f"The embedded {self.name} did not start. {self.log_file} ends:\n{last_lines}")
 
     def stop(self) -> None:
-        if self.is_running():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(int(self.pid_file.read_text()), self.stop_signal)
+        signalled = False
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.is_running() and time.monotonic() < deadline:
+            if not signalled and (pid := self.pid_file.read_text()):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), self.stop_signal)
+                signalled = True
             time.sleep(POLL_SECONDS)
 
     def _launch(self) -> None:
@@ -90,13 +92,12 @@ class Daemon(ABC):
             self.log_file.chmod(0o600)
             fcntl.flock(pid_file, fcntl.LOCK_EX)
             self._process = subprocess.Popen(
-                self.command(),
+                # The server writes its own pid, so that killing us at any moment cannot lose it.
+                ["/bin/sh", "-c", 'echo $$ >&0; exec "$@"', self.name, *self.command()],
                 cwd=self.folder,
-                stdin=subprocess.DEVNULL,
+                stdin=pid_file,
                 stdout=log,
                 stderr=log,
-                pass_fds=[pid_file.fileno()],
                 start_new_session=True,
                 **self.process_options(),
             )
-            pid_file.write(str(self._process.pid))

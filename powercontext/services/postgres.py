@@ -69,6 +69,8 @@ class Postgres(Daemon):
 
     def _create_cluster(self) -> None:
         """Build it aside and rename it, so that an interrupted first start leaves no half cluster."""
+        for abandoned in self.folder.parent.glob("postgres-new-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix="postgres-new-", dir=self.folder.parent))
         options = self.process_options()
         try:
