@@ -2,6 +2,7 @@ from django.db import IntegrityError, transaction
 from django.utils.crypto import get_random_string
 
 from artifacts.actions.scopes import ScopeDraft, create_scope
+from artifacts.errors import Forbidden
 from artifacts.models import Scope, User
 
 ADMIN_USERNAME = "admin"
@@ -22,3 +23,11 @@ def ensure_first_start(password: str | None) -> str | None:
     except IntegrityError:
         return None  # Another command, started at the same moment, got there first.
     return generated
+
+
+def get_operator() -> User:
+    """Commands act, and are audited, as the first superuser."""
+    operator = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if operator is None:
+        raise Forbidden("No superuser is active. Add one with `powercontext createsuperuser`.")
+    return operator

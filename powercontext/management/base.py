@@ -6,7 +6,8 @@ from django.core.management import BaseCommand, CommandError
 
 from artifacts.access import Access
 from artifacts.errors import NotFound, Refusal
-from artifacts.models import Scope, User
+from artifacts.models import Scope
+from powercontext.first_start import get_operator
 
 
 class OperatorCommand(BaseCommand):
@@ -22,10 +23,8 @@ class OperatorCommand(BaseCommand):
 
 
 def operator_access(scope_id: str) -> Access:
-    """Commands act, and are audited, as the first superuser. `default` names the default scope."""
-    operator = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
-    if operator is None:
-        raise CommandError("No superuser is active. Add one with `powercontext createsuperuser`.")
+    """`default` names the default scope."""
+    operator = get_operator()
     if scope_id == "default":
         scope_id = Scope.objects.get(is_default=True).pk
     try:
