@@ -24,7 +24,9 @@ V1_ROUTERS = [
     "artifacts.api.sources.router",
     "artifacts.api.revisions.router",
     "artifacts.api.memory.router",
+    "artifacts.api.context.router",
     "review.api.candidates.router",
+    "dream.api.router",
 ]
 
 

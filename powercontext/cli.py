@@ -11,6 +11,7 @@ SERVER_COMMANDS = {
     "serve": "Run the web app, the worker and the scheduler",
     "token": "Print a new personal or agent token",
     "import": "Load task outcomes from a JSON Lines file",
+    "reindex": "Rebuild the search index",
     "changepassword": "Set a person's password",
 }
 # Commands for the agent's machine, as name: ("module:function", summary). The function gets the arguments.

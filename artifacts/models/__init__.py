@@ -1,6 +1,7 @@
 from artifacts.models.access import Membership, Role, Scope, ScopeBinding, Token, User
 from artifacts.models.audit import AuditEvent
 from artifacts.models.revisions import Artifact, LineageEdge, Revision
+from artifacts.models.search import SearchDocument, TermTally
 from artifacts.models.sources import Erasure, Source, SourceBody, SourceCounter, SourceType
 
 __all__ = [
@@ -13,10 +14,12 @@ __all__ = [
     "Role",
     "Scope",
     "ScopeBinding",
+    "SearchDocument",
     "Source",
     "SourceBody",
     "SourceCounter",
     "SourceType",
+    "TermTally",
     "Token",
     "User",
 ]

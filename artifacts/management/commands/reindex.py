@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from artifacts.models import Scope
+from artifacts.recall.projection import rebuild
+
+
+class Command(BaseCommand):
+    help = "Rebuild the search index from the current Revisions. Recall keeps working meanwhile."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--scope", metavar="ID", help="only this scope")
+
+    def handle(self, *args: Any, scope: str | None, **options: Any) -> None:
+        scopes = Scope.objects.order_by("pk")
+        if scope is not None and not (scopes := scopes.filter(pk=scope)):
+            raise CommandError(f"There is no scope {scope!r}.")
+        for each in scopes:
+            self.stdout.write(f"{each.pk}: {rebuild(each)} indexed")
