@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_htmx",
     "ninja",
     "pgtrigger",
@@ -52,7 +53,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "powercontext.pages.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "powercontext.refusals.RefusalMiddleware",
@@ -77,6 +78,8 @@ TEMPLATES = [
 ]
 
 DATABASE_URL = env.database_url or database_url(env.home)
+FORM_RENDERER = "powercontext.pages.FormRenderer"
+
 DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 24, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -121,9 +124,16 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_POOL = "threads"
 CELERY_WORKER_CONCURRENCY = 8
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# Ticks expire, so that they do not pile up behind busy workers.
+CELERY_BEAT_SCHEDULE = {
+    "incubate": {"task": "dream.incubate", "schedule": 2, "options": {"expires": 30}},
+    "sweep": {"task": "dream.sweep", "schedule": 5, "options": {"expires": 30}},
+}
 
 GENERATION_MODEL = env.model
 GENERATION_BASE_URL = env.model_base_url
 GENERATION_API_KEY = env.model_api_key
 GENERATION_EVIDENCE_BYTES = env.evidence_bytes
+GENERATION_OUTPUT_TOKENS = env.model_output_tokens
+GENERATION_TIMEOUT_SECONDS = env.model_timeout_seconds
 INCUBATION_QUIET_SECONDS = env.incubation_quiet_seconds

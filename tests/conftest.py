@@ -1,5 +1,7 @@
 pytest_plugins = [
     "tests.support.services",
     "tests.support.browser",
+    "tests.support.model",
+    "tests.support.jobs",
     "tests.support.cast",
 ]

@@ -1,0 +1,104 @@
+"""Explicit generation: the caller picks the evidence and any target, and the model words one proposal."""
+
+from typing import Literal
+
+from django.conf import settings
+
+from artifacts.access import Access, Permission
+from artifacts.content import Family
+from artifacts.errors import InvalidRequest
+from artifacts.evidence import Evidence, require_head, resolve_evidence
+from artifacts.models import SourceType
+from artifacts.refs import Citations
+from artifacts.shapes import Shape
+from dream import gateway, prompts
+from dream.actions import jobs
+from dream.briefing import brief, require_readable
+from dream.errors import GenerationUnavailable
+from dream.inquiry import Draft, Inquiry, ask_for_drafts
+from dream.kinds import JobKind, Result
+from dream.models import Job
+from review.actions import propose
+
+SkillOrigin = Literal["experience", "source", "usage"]
+
+INSTRUCTIONS = {Family.EXPERIENCE: prompts.GENERATE_EXPERIENCE, Family.SKILL: prompts.GENERATE_SKILL}
+
+
+class GenerationRequest(Shape):
+    family: Family
+    citations: Citations
+    origin: SkillOrigin | None = None
+    reason: str | None = None
+
+
+def generate_experience(access: Access, citations: Citations, *, reason: str | None = None) -> Job:
+    return _submit(access, GenerationRequest(family=Family.EXPERIENCE, citations=citations, reason=reason))
+
+
+def generate_skill(
+    access: Access, origin: SkillOrigin, citations: Citations, *, reason: str | None = None
+) -> Job:
+    request = GenerationRequest(family=Family.SKILL, citations=citations, origin=origin, reason=reason)
+    return _submit(access, request)
+
+
+def inquire(access: Access, request: GenerationRequest) -> Inquiry[list[Draft]]:
+    """Check the request against the scope as it is now, and word the question. Writes nothing."""
+    evidence = resolve_evidence(access.scope, request.citations, bodies=True)
+    if request.origin:
+        _require_lineage(request.origin, evidence)
+    if target := evidence.target:
+        if target.family != request.family:
+            raise InvalidRequest("target", "Must be of the proposal's family.", reason="wrong_family")
+        require_head(target.artifact, target.pk)
+    briefing = brief(evidence, settings.GENERATION_EVIDENCE_BYTES)
+    context = {"requested_because": request.reason} if request.reason else {}
+    return ask_for_drafts(request.family, briefing, INSTRUCTIONS[request.family], at_most=1, **context)
+
+
+class Generation(JobKind[list[Draft]]):
+    name = "generation"
+
+    @property
+    def request(self) -> GenerationRequest:
+        return GenerationRequest.model_validate(self.job.request)
+
+    def prepare(self, access: Access) -> Inquiry[list[Draft]]:
+        return inquire(access, self.request)
+
+    def commit(self, access: Access, answer: list[Draft]) -> Result:
+        # Cite all that the caller chose, not the model's pick, so that it cannot hide contrary evidence.
+        citations, reason = self.request.citations, self.request.reason
+        require_readable(resolve_evidence(access.scope, citations, bodies=True))
+        return Result.of(
+            [
+                propose(
+                    access, draft.proposal, citations, reason=reason, origin=self.name, origin_id=self.job.pk
+                )
+                for draft in answer
+            ]
+        )
+
+
+def _submit(access: Access, request: GenerationRequest) -> Job:
+    access.require(Permission.CONTRIBUTE)
+    if not gateway.is_configured():
+        raise GenerationUnavailable(request.family)
+    inquire(access, request)  # Refuse now what the worker would refuse later.
+    return jobs.submit(access, Generation.name, request)
+
+
+def _require_lineage(origin: SkillOrigin, evidence: Evidence) -> None:
+    families = {revision.family for revision in evidence.revisions}
+    has_usage = any(source.type == SourceType.SKILL_USAGE for source in evidence.sources)
+    match origin:
+        case "experience" if evidence.target or families != {Family.EXPERIENCE}:
+            rule = "cites approved Experiences, no other Artifact, and has no target"
+        case "source" if evidence.revisions:
+            rule = "cites only Sources"
+        case "usage" if not (evidence.target and has_usage):
+            rule = "cites a skill-usage Source and targets the Skill that was used"
+        case _:
+            return
+    raise InvalidRequest("origin", f'A Skill of origin "{origin}" {rule}.', reason="wrong_lineage")

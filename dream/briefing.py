@@ -1,0 +1,118 @@
+"""Evidence as the model sees it: JSON under the ids E1, E2, …, with none of our own ids."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from artifacts.evidence import Evidence
+from artifacts.models import Revision, Source
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import Citations
+from dream.errors import EvidenceLimitExceeded, EvidenceUnavailable, InvalidOutput
+
+Item = Source | Revision
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    items: dict[str, Item]
+    entries: list[Entry]
+
+    @property
+    def is_shortened(self) -> bool:
+        return any("excerpt" in entry for entry in self.entries)
+
+    def message(self, **context: object) -> str:
+        """The user message. `context` is shown beside the evidence, and cannot be cited."""
+        return _dump({**context, "evidence": self.entries})
+
+    def cite(self, evidence_ids: Sequence[str]) -> Citations:
+        if not evidence_ids:
+            raise InvalidOutput("The model proposed something without citing evidence.")
+        if not self.items.keys() >= set(evidence_ids):
+            raise InvalidOutput("The model cited evidence that it was not given.")
+        cited = [item for label, item in self.items.items() if label in evidence_ids]
+        return Citations(
+            source_refs=[item.ref for item in cited if isinstance(item, Source)],
+            artifact_refs=[item.ref for item in cited if isinstance(item, Revision)],
+        )
+
+
+def brief(evidence: Evidence, budget: int) -> Briefing:
+    """All of the evidence, or a refusal."""
+    require_readable(evidence)
+    everything: list[Item] = [*evidence.sources, *evidence.revisions]
+    items = {f"E{number}": item for number, item in enumerate(everything, 1)}
+    entries = [_entry(label, item, is_target=item == evidence.target) for label, item in items.items()]
+    if (size := _size(entries)) > budget:
+        raise EvidenceLimitExceeded(
+            "source_refs",
+            f"The evidence takes {size:,} bytes and the model is given at most {budget:,}. Cite less.",
+            reason="too_long",
+        )
+    return Briefing(items, entries)
+
+
+def brief_leading(sources: Iterable[Source], budget: int) -> Briefing:
+    """As many Sources from the front as fit. A first one that is too large by itself is shortened."""
+    items: dict[str, Item] = {}
+    entries: list[Entry] = []
+    for number, source in enumerate(sources, 1):
+        entry = _entry(f"E{number}", source)
+        if _size([*entries, entry]) > budget:
+            return Briefing(items, entries) if entries else _excerpt(source, entry, budget)
+        items[entry["id"]] = source
+        entries.append(entry)
+    return Briefing(items, entries)
+
+
+def require_readable(evidence: Evidence) -> None:
+    if any(source.is_erased for source in evidence.sources):
+        raise EvidenceUnavailable("source_refs", "A cited Source has been erased.", reason="erased")
+
+
+def _entry(label: str, item: Item, *, is_target: bool = False) -> Entry:
+    if isinstance(item, Revision):
+        role = {"role": "target"} if is_target else {}
+        return {"id": label, "kind": item.family, **role, "content": item.value.texts()}
+    return {
+        "id": label,
+        "kind": "task-outcome" if item.is_task else item.type,
+        "content": _account(item.outcome) if item.outcome else item.text,
+    }
+
+
+def _account(outcome: TaskOutcome) -> Entry:
+    """What happened, without the envelope and the references, which the model could not follow."""
+    return outcome.model_dump(
+        exclude_none=True,
+        include={
+            **dict.fromkeys(["objective", "status", "summary", "remaining_work"], True),
+            "observations": {"__all__": {"text"}},
+            "checks": {"__all__": {"name", "status", "details", "basis"}},
+        },
+    )
+
+
+def _excerpt(source: Source, entry: Entry, budget: int) -> Briefing:
+    """Keep both ends: a task's objective and status come first, and its last checks say how it ended."""
+    text = _dump(entry["content"]) if source.outcome else source.text
+    keep = min(budget, len(text)) // 2
+    while True:
+        excerpt = f"{text[:keep]}\n[{len(text) - 2 * keep} characters left out]\n{text[len(text) - keep :]}"
+        entries = [
+            {"id": entry["id"], "kind": entry["kind"], "status": source.task_status, "excerpt": excerpt}
+        ]
+        if _size(entries) <= budget or not keep:
+            return Briefing({entry["id"]: source}, entries)
+        keep = keep * 9 // 10
+
+
+def _dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _size(entries: list[Entry]) -> int:
+    return len(_dump(entries).encode())

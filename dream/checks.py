@@ -1,0 +1,28 @@
+from django.conf import settings
+from django.core import checks
+
+from dream import gateway
+
+
+@checks.register()
+def check_model(**kwargs: object) -> list[checks.Error]:
+    if not gateway.is_configured():
+        return []
+    provider, _, name = settings.GENERATION_MODEL.partition(":")
+    if provider not in gateway.PROVIDERS or not name:
+        return [
+            checks.Error(
+                f"POWERCONTEXT_MODEL must be PROVIDER:NAME, with one of {', '.join(gateway.PROVIDERS)}.",
+                hint="For any OpenAI-compatible server, use openai-chat:NAME and POWERCONTEXT_MODEL_BASE_URL.",
+                id="dream.E001",
+            )
+        ]
+    if not (settings.GENERATION_API_KEY or settings.GENERATION_BASE_URL):
+        return [
+            checks.Error(
+                "POWERCONTEXT_MODEL is set, but there is neither a key nor an endpoint for it.",
+                hint="Set POWERCONTEXT_MODEL_API_KEY, or POWERCONTEXT_MODEL_BASE_URL for a local server.",
+                id="dream.E002",
+            )
+        ]
+    return []

@@ -1,0 +1,45 @@
+"""How generation is refused or fails. These messages are stored and logged, so they quote no content."""
+
+from artifacts.errors import InvalidRequest, Unavailable
+
+
+class GenerationUnavailable(Unavailable):
+    code = "generation_unavailable"
+
+    def __init__(self, family: str):
+        super().__init__(
+            "No model is configured. Set POWERCONTEXT_MODEL and restart the server.",
+            details={"family": family},
+        )
+
+
+class InferenceUnavailable(Unavailable):
+    code = "inference_unavailable"
+
+
+class TransientFault(InferenceUnavailable):
+    """The one failure that earns a second call: a timeout, a network fault, 429 or 5xx."""
+
+    def __init__(self, message: str, *, wait_seconds: float | None = None):
+        super().__init__(message)
+        self.wait_seconds = wait_seconds
+
+
+class InvalidOutput(Unavailable):
+    code = "invalid_generation_output"
+
+
+class BudgetExceeded(Unavailable):
+    code = "budget_exceeded"
+
+
+class EvidenceLimitExceeded(InvalidRequest):
+    code = "evidence_limit_exceeded"
+
+
+class EvidenceUnavailable(InvalidRequest):
+    code = "evidence_unavailable"
+
+
+class Superseded(Exception):
+    """This worker's lease lapsed and the job went on without it, so it may write nothing more."""

@@ -1,0 +1,96 @@
+import json
+import traceback
+
+import pytest
+from pydantic import SecretStr
+
+from dream import gateway
+from dream.checks import check_model
+from dream.errors import BudgetExceeded, InferenceUnavailable, TransientFault
+from dream.inquiry import object_schema
+from tests.support.model import Answer, Hang, Status
+
+QUESTION = gateway.Question("The rules.", '{"evidence":[]}', object_schema(word={"type": "string"}))
+
+
+@pytest.fixture(params=["openai-chat:any", "anthropic:claude-sonnet-5-5", "anthropic:without-native-output"])
+def endpoint(request, model, settings):
+    settings.GENERATION_MODEL = request.param
+    if request.param.startswith("anthropic"):
+        settings.GENERATION_BASE_URL = model.url
+    return model
+
+
+def test_a_question_is_one_unstreamed_request_with_the_schema_and_key(endpoint, settings):
+    settings.GENERATION_API_KEY = SecretStr("the-key")
+    endpoint.say(Answer({"word": "yes"}, tokens=(12, 3)))
+
+    reply = gateway.ask(QUESTION)
+
+    assert (json.loads(reply.text), reply.input_tokens, reply.output_tokens) == ({"word": "yes"}, 12, 3)
+    [request] = endpoint.requests
+    assert (request.instructions, request.message) == ("The rules.", {"evidence": []})
+    assert not request.body.get("stream")
+    assert '"word"' in json.dumps(request.body)
+    assert {"the-key", "Bearer the-key"} & set(request.headers.values())
+
+
+def test_unreported_usage_is_unknown_not_zero(endpoint):
+    endpoint.say(Answer({"word": "yes"}, tokens=None))
+    reply = gateway.ask(QUESTION)
+    assert (reply.input_tokens, reply.output_tokens) == (None, None)
+
+
+def test_an_answer_that_hit_the_token_limit_says_so(endpoint):
+    endpoint.say(Answer('{"word": "y', cut_short=True))
+    assert gateway.ask(QUESTION).cut_short
+
+
+@pytest.mark.parametrize(
+    ("reply", "failure"),
+    [
+        (Status(429), TransientFault),
+        (Status(500), TransientFault),
+        (None, TransientFault),
+        (Status(401), InferenceUnavailable),
+        (Status(404), InferenceUnavailable),
+        (Status(200, "<html>A proxy</html>", {"Content-Type": "text/html"}), InferenceUnavailable),
+        (Status(200, "{not json"), InferenceUnavailable),
+        (Status(200, "{}"), InferenceUnavailable),
+    ],
+)
+def test_a_failure_is_typed_and_no_library_retries_it(endpoint, reply, failure):
+    endpoint.otherwise = reply
+    with pytest.raises(InferenceUnavailable) as raised:
+        gateway.ask(QUESTION)
+    assert raised.type is failure
+    assert len(endpoint.requests) == 1
+
+
+def test_a_hanging_model_times_out(endpoint, settings):
+    settings.GENERATION_TIMEOUT_SECONDS = 0.2
+    endpoint.say(Hang())
+    with pytest.raises(TransientFault, match="in time"):
+        gateway.ask(QUESTION)
+
+
+def test_an_overflowing_context_names_the_setting_and_quotes_nothing(model):
+    error = {"code": "context_length_exceeded", "message": "Too long: hunter2"}
+    model.say(Status(400, json.dumps({"error": error})))
+    with pytest.raises(BudgetExceeded, match="POWERCONTEXT_EVIDENCE_BYTES") as raised:
+        gateway.ask(QUESTION)
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "problems"),
+    [
+        (None, None, []),
+        ("openai-chat:qwen3:8b", "http://127.0.0.1:1/v1", []),
+        ("gpt-5", "http://127.0.0.1:1/v1", ["dream.E001"]),
+        ("anthropic:claude-sonnet-5-5", None, ["dream.E002"]),
+    ],
+)
+def test_a_model_that_cannot_work_is_refused_at_start(settings, name, url, problems):
+    settings.GENERATION_MODEL, settings.GENERATION_BASE_URL = name, url
+    assert [problem.id for problem in check_model()] == problems

@@ -1,0 +1,222 @@
+"""A scripted model on loopback that speaks OpenAI's chat API and Anthropic's messages API.
+
+As a fixture: `model.say(proposals(experience("E1")), Status(500), Hang())` queues replies, and
+`model.otherwise = function` answers once the queue is empty. For benchmarks:
+`python -m tests.support.model --port 8081` proposes something for every request.
+"""
+
+import argparse
+import contextlib
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@dataclass
+class Answer:
+    """A well-formed response. A bare dict or str in the script is short for this."""
+
+    content: dict | str
+    tokens: tuple[int, int] | None = (100, 20)
+    cut_short: bool = False
+
+
+@dataclass
+class Status:
+    """Any HTTP response at all: an error, or garbage with status 200."""
+
+    code: int
+    body: str = '{"error": {"type": "api_error", "message": "scripted failure"}}'
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Hang:
+    """Holds the request until `release` is set, then replies with `then`, or drops the connection."""
+
+    then: object = None
+    reached: threading.Event = field(default_factory=threading.Event)
+    release: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def instructions(self):
+        return _text(self.body.get("system") or self.body["messages"][0]["content"])
+
+    @property
+    def message(self):
+        return json.loads(_text(self.body["messages"][-1]["content"]))
+
+    @property
+    def evidence(self):
+        return self.message["evidence"]
+
+    @property
+    def ids(self):
+        return [item["id"] for item in self.evidence]
+
+
+def proposals(*items):
+    return {"proposals": list(items)}
+
+
+def experience(*evidence_ids, **fields):
+    return {
+        "situation": "Changing the public OpenAPI contract",
+        "action": "Regenerated the client before running the contract tests",
+        "outcome": "The contract tests passed",
+        "lesson": "Regenerate the client after every change to the OpenAPI contract",
+        "evidence_ids": list(evidence_ids),
+    } | fields
+
+
+def skill(*evidence_ids, **fields):
+    return {
+        "name": "change-openapi",
+        "description": "Use when changing the public HTTP contract.",
+        "instructions": "Edit openapi.yaml, run make api-generate, then make contract-test.",
+        "validation": ["make contract-test passes"],
+        "evidence_ids": list(evidence_ids),
+    } | fields
+
+
+def cite_everything(request):
+    draft = skill if '"validation"' in request.instructions else experience
+    return proposals(draft(*request.ids))
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.otherwise = Status(418, '{"error": {"message": "the script has no reply left"}}')
+        self.script = deque()
+        self.hanging = []
+
+    @property
+    def environment(self):
+        """What points a separate process at this model."""
+        return {"POWERCONTEXT_MODEL": "openai-chat:scripted", "POWERCONTEXT_MODEL_BASE_URL": f"{self.url}/v1"}
+
+    def say(self, *replies):
+        self.script.extend(replies)
+
+    def reply_to(self, request):
+        self.requests.append(request)
+        try:
+            reply = self.script.popleft()
+        except IndexError:
+            reply = self.otherwise
+        if isinstance(reply, Hang):
+            self.hanging.append(reply)
+            reply.reached.set()
+            reply.release.wait()
+            reply = reply.then
+        reply = reply(request) if callable(reply) else reply
+        return Answer(reply) if isinstance(reply, dict | str) else reply
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        for hang in self.hanging:
+            hang.release.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.reply_to(Request(self.path, headers, body))
+        if reply is None:
+            return
+        if isinstance(reply, Answer):
+            wire = _anthropic if "/messages" in self.path else _openai
+            reply = Status(200, json.dumps(wire(reply, body)))
+        payload = reply.body.encode()
+        with contextlib.suppress(ConnectionError):  # The client may have given up.
+            self.send_response(reply.code)
+            defaults = {"Content-Type": "application/json", "Content-Length": len(payload)}
+            for name, value in (defaults | reply.headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(payload)
+
+    def log_message(self, *args):
+        pass
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+
+
+def _json_text(content):
+    return content if isinstance(content, str) else json.dumps(content)
+
+
+def _openai(answer, request):
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": _json_text(answer.content)},
+        "finish_reason": "length" if answer.cut_short else "stop",
+    }
+    response = {"id": "1", "object": "chat.completion", "created": 1, "model": request["model"]}
+    if answer.tokens:
+        read, written = answer.tokens
+        response["usage"] = {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+        }
+    return response | {"choices": [choice]}
+
+
+def _anthropic(answer, request):
+    if request.get("tools") and isinstance(answer.content, dict):
+        block = {"type": "tool_use", "id": "1", "name": request["tools"][0]["name"], "input": answer.content}
+        stop_reason = "tool_use"
+    else:
+        block, stop_reason = {"type": "text", "text": _json_text(answer.content)}, "end_turn"
+    read, written = answer.tokens or (0, 0)
+    return {
+        "id": "1",
+        "type": "message",
+        "role": "assistant",
+        "model": request["model"],
+        "content": [block],
+        "stop_reason": "max_tokens" if answer.cut_short else stop_reason,
+        "usage": {"input_tokens": read, "output_tokens": written},
+    }
+
+
+@pytest.fixture
+def model(settings):
+    """A scripted model that this process's settings point at."""
+    with ScriptedModel() as server:
+        settings.GENERATION_MODEL = server.environment["POWERCONTEXT_MODEL"]
+        settings.GENERATION_BASE_URL = server.environment["POWERCONTEXT_MODEL_BASE_URL"]
+        settings.GENERATION_API_KEY = None
+        yield server
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Serve a model that answers at once.")
+    parser.add_argument("--port", type=int, default=0)
+    server = ScriptedModel(parser.parse_args().port)
+    server.otherwise = cite_everything
+    print(*(f"{name}={value}" for name, value in server.environment.items()), flush=True)
+    server.serve_forever()
