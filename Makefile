@@ -25,7 +25,7 @@ setup: .venv/.installed
 
 # --inexact keeps uv itself when it lives in .venv.
 .venv/.installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact
+	$(UV) sync --frozen --inexact --compile-bytecode
 	@touch $@
 
 # Debian's Python comes without ensurepip, and then only the system's pip can fill the environment.

@@ -55,13 +55,13 @@ class Address:
                 f"Cannot listen on {self.host}:{self.port}: {error.strerror}. Check --host and --port."
             ) from error
 
-    def answers(self) -> bool:
+    def liveness_status(self) -> int | None:
         connection = HTTPConnection(f"{self.url_host}:{self.port}", timeout=5)
         try:
             connection.request("GET", "/health/live")
-            return connection.getresponse().status == 200
+            return connection.getresponse().status
         except (OSError, HTTPException):
-            return False
+            return None
         finally:
             connection.close()
 
@@ -112,10 +112,12 @@ def _allowed_hosts(env: Environment, address: Address) -> str:
 
 def _wait_until_answering(address: Address, children: list[Child]) -> None:
     deadline = time.monotonic() + START_SECONDS
-    while not address.answers():
+    while (status := address.liveness_status()) is None:
         for child in children:
             if not child.is_running():
                 raise StartupError(f"The {child.name} stopped while starting. Its error is above.")
         if time.monotonic() > deadline:
             raise StartupError(f"The web server did not answer within {START_SECONDS} seconds.")
         time.sleep(0.1)
+    if status != 200:
+        raise StartupError(f"The web server answered its health check with {status}. Its error is above.")

@@ -42,4 +42,4 @@ def test_publishing_to_an_absent_broker_fails_without_waiting(absent_broker):
     with app.connection_for_write() as broker, pytest.raises(OperationalError):
         app.send_task("anything", connection=broker)
 
-    assert time.monotonic() - started < 2  # Celery's first retry alone would take longer.
+    assert time.monotonic() - started < 2  # By default the first reconnection alone waits this long.
