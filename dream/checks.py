@@ -8,12 +8,12 @@ from dream import gateway
 def check_model(**kwargs: object) -> list[checks.Error]:
     if not gateway.is_configured():
         return []
-    provider, _, name = settings.GENERATION_MODEL.partition(":")
+    provider, _, name = gateway.model_name().partition(":")
     if provider not in gateway.PROVIDERS or not name:
         return [
             checks.Error(
                 f"POWERCONTEXT_MODEL must be PROVIDER:NAME, with one of {', '.join(gateway.PROVIDERS)}.",
-                hint="For any OpenAI-compatible server, use openai-chat:NAME and POWERCONTEXT_MODEL_BASE_URL.",
+                hint="For an OpenAI-compatible server, use openai-chat:NAME and POWERCONTEXT_MODEL_BASE_URL.",
                 id="dream.E001",
             )
         ]

@@ -33,8 +33,12 @@ class Reply:
     output_tokens: int | None
 
 
+def model_name() -> str:
+    return settings.GENERATION_MODEL or ""
+
+
 def is_configured() -> bool:
-    return bool(settings.GENERATION_MODEL)
+    return bool(model_name())
 
 
 def warm_up() -> None:
@@ -86,21 +90,19 @@ def _model() -> "Model":
     from pydantic_ai.models import infer_model
     from pydantic_ai.providers import Provider
 
+    base_url = settings.GENERATION_BASE_URL
+    api_key = settings.GENERATION_API_KEY or "unset"  # Local servers need no key, but the SDKs insist on one.
+
     def provider(name: str) -> Provider[Any]:
-        # Local servers need no key, but the SDKs insist on one.
-        endpoint = {
-            "base_url": settings.GENERATION_BASE_URL,
-            "api_key": settings.GENERATION_API_KEY or "unset",
-        }
         if name in OPENAI_PROVIDERS:
             from pydantic_ai.providers.openai import OpenAIProvider
 
-            return OpenAIProvider(**endpoint)
+            return OpenAIProvider(base_url=base_url, api_key=api_key)
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        return AnthropicProvider(**endpoint)
+        return AnthropicProvider(base_url=base_url, api_key=api_key)
 
-    return infer_model(settings.GENERATION_MODEL, provider)
+    return infer_model(model_name(), provider)
 
 
 def _output_format(model: "Model", schema: dict[str, Any]) -> "ModelRequestParameters":

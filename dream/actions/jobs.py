@@ -4,7 +4,6 @@ import logging
 from datetime import timedelta
 from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Coalesce, Now
@@ -18,7 +17,7 @@ from artifacts.ids import new_id
 from artifacts.models import Scope
 from dream import broker
 from dream.errors import InferenceUnavailable, Superseded, TransientFault
-from dream.gateway import Question, Reply
+from dream.gateway import Question, Reply, model_name
 from dream.kinds import kind_of
 from dream.models import Job, JobQuerySet, JobStatus, ModelCall
 
@@ -88,7 +87,7 @@ def count_call(job: Job, question: Question) -> ModelCall:
     return ModelCall.objects.create(
         job=job,
         attempt=job.attempt,
-        model=settings.GENERATION_MODEL,
+        model=model_name(),
         prompt_digest=digest_text(question.instructions),
     )
 

@@ -53,7 +53,8 @@ def test_no_transaction_is_open_during_the_call(job, model):
     assert hang.reached.wait(30)
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state LIKE 'idle in%'"
+            "SELECT count(*) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND state = 'idle in transaction'"
         )
         open_transactions = cursor.fetchone()[0]
     hang.release.set()
