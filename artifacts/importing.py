@@ -8,12 +8,17 @@ from pydantic import ValidationError
 
 from artifacts.access import Access
 from artifacts.actions.sources import record_outcome
-from artifacts.errors import InvalidRequest, Refusal
+from artifacts.errors import Refusal
 from artifacts.outcomes import TaskOutcome
 from artifacts.refs import SourceId
 from artifacts.shapes import Identifier, Shape, describe_problems
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
+NOT_UTF8 = "Not UTF-8. Save the file as UTF-8."
+
+
+class BadLine(Refusal):
+    code = "bad_line"
 
 
 class OutcomeLine(Shape):
@@ -57,11 +62,17 @@ def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
 
 def _parse(raw: bytes) -> OutcomeLine | None:
     if len(raw) > MAX_LINE_BYTES:
-        raise InvalidRequest("line", "Longer than 4 MiB.")
+        raise BadLine("Longer than 4 MiB.")
     try:
         text = raw.decode("utf-8-sig").strip()
         return OutcomeLine.model_validate_json(text) if text else None
     except UnicodeDecodeError:
-        raise InvalidRequest("encoding", "Not UTF-8. Save the file as UTF-8.") from None
+        raise BadLine(NOT_UTF8) from None
     except ValidationError as error:
-        raise InvalidRequest("record", describe_problems(error.errors())) from None
+        # UTF-16 decodes as UTF-8 with a NUL beside each letter.
+        if "\0" in text:
+            raise BadLine(NOT_UTF8) from None
+        first = error.errors()[0]
+        if not first["loc"]:
+            raise BadLine(f"{first['msg']}. Each line must hold one whole JSON object.") from None
+        raise BadLine(describe_problems(error.errors())) from None

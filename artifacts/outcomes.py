@@ -23,11 +23,12 @@ class ArtifactCitation(Shape):
     artifact_ref: ArtifactRef
 
 
+Citation = Annotated[SourceCitation | ArtifactCitation, Field(discriminator="kind")]
+
+
 class Claim(Shape):
     basis: Literal["declared", "verified"]
-    evidence: list[Annotated[SourceCitation | ArtifactCitation, Field(discriminator="kind")]] = Field(
-        max_length=32
-    )
+    evidence: list[Citation] = Field(max_length=32)
 
     @model_validator(mode="after")
     def _verified_needs_evidence(self) -> Self:
@@ -38,6 +39,7 @@ class Claim(Shape):
 
 class Observation(Claim):
     text: Statement
+    evidence: list[Citation] = Field(max_length=31)
 
 
 class Check(Claim):

@@ -39,13 +39,23 @@ Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
 Unsupported = Annotated[bool | None, BeforeValidator(_refuse_option), Field(exclude=True)]
 
 
+def _message(error: Mapping[str, Any]) -> str:
+    match error:
+        # Pydantic counts "items" once a string has passed through a validator, as all of ours do.
+        case {"type": "too_long", "ctx": {"field_type": "Value", "max_length": limit}}:
+            return f"Must be at most {limit:,} characters"
+        case {"type": "model_type"}:
+            return "Must be a JSON object"
+    return str(error["msg"])
+
+
 def list_problems(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
     """Field and cause of each pydantic error, without the input, which is untrusted."""
     return [
         {
             "field": ".".join(map(str, error["loc"])) or "body",
             "reason": error["type"],
-            "message": error["msg"],
+            "message": _message(error),
         }
         for error in errors
     ]

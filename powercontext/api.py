@@ -66,9 +66,9 @@ def missing_token(request: HttpRequest, error: AuthenticationError) -> HttpRespo
 def invalid_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # Ninja starts each location with the part of the request and, for a body, the view's argument.
     errors = [{**each, "loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors]
-    return error_json(
-        422, InvalidRequest.code, describe_problems(errors), {"errors": list_problems(errors[:50])}
-    )
+    problems = list_problems(errors[:50])
+    details = {"field": problems[0]["field"], "reason": problems[0]["reason"], "errors": problems}
+    return error_json(422, InvalidRequest.code, describe_problems(errors), details)
 
 
 @api.exception_handler(HttpError)

@@ -59,7 +59,12 @@ class RefusalMiddleware:
         # PostgreSQL cannot compare with NUL, so no id in a URL can hold one.
         if "\0" in request.path:
             return not_found(request, ValueError())
-        return self.get_response(request)
+        response = self.get_response(request)
+        if response.status_code == 405 and request.path.startswith(API_PREFIXES):
+            allowed = response["Allow"]
+            response = error_json(405, "method_not_allowed", f"This route takes only {allowed}.")
+            response["Allow"] = allowed
+        return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return respond(request, exception) if isinstance(exception, errors.Refusal) else None

@@ -33,8 +33,13 @@ def record_outcome(
 ) -> Source:
     access.require(Permission.CONTRIBUTE)
     source_refs, artifact_refs = outcome.cited_refs()
-    resolve_sources(access.scope, source_refs)
-    resolve_revisions(access.scope, artifact_refs)
+    try:
+        resolve_sources(access.scope, source_refs)
+        resolve_revisions(access.scope, artifact_refs)
+    except InvalidRequest:
+        raise InvalidRequest(
+            "outcome", "Cites a Source or Revision that is not in this scope.", reason="unknown_reference"
+        ) from None
     content = json.dumps(_scrub(outcome.model_dump()), ensure_ascii=False, separators=(",", ":"))
     return _store(access, SourceType.CONTENT, key, content, _scrub({**(metadata or {}), "kind": TASK_KIND}))
 
@@ -62,10 +67,19 @@ def _scrub(value: Any) -> Any:
     return value
 
 
-def _store(access: Access, type: SourceType, key: str, content: str, metadata: dict[str, Any]) -> Source:
-    metadata_json = canonical_json(metadata)
-    if len(metadata_json.encode()) > MAX_METADATA_BYTES:
+def _digest_metadata(metadata: dict[str, Any]) -> str:
+    try:
+        text = canonical_json(metadata)
+    except ValueError:  # 1e999 is valid JSON, and parses to infinity.
+        raise InvalidRequest(
+            "metadata", "Holds a number too large to store.", reason="finite_number"
+        ) from None
+    if len(text.encode()) > MAX_METADATA_BYTES:
         raise InvalidRequest("metadata", "Must be at most 64 KiB as JSON.", reason="too_long")
+    return digest_text(text)
+
+
+def _store(access: Access, type: SourceType, key: str, content: str, metadata: dict[str, Any]) -> Source:
     is_task = type == SourceType.CONTENT and metadata.get("kind") == TASK_KIND
     outcome = parse_outcome(content) if is_task else None
     source = Source(
@@ -75,7 +89,7 @@ def _store(access: Access, type: SourceType, key: str, content: str, metadata: d
         is_task=is_task,
         task_status=outcome.status if outcome else "unknown",
         digest=digest_text(content),
-        metadata_digest=digest_text(metadata_json),
+        metadata_digest=_digest_metadata(metadata),
         size=len(content.encode()),
         created_by=access.user,
     )

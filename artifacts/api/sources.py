@@ -1,5 +1,7 @@
 from typing import Annotated, Any, Literal, Self
 
+from django.urls import register_converter
+from django.urls.converters import PathConverter
 from ninja import Router, Status
 from pydantic import Field
 
@@ -13,6 +15,13 @@ from artifacts.refs import SourceId, SourceRef
 from artifacts.shapes import Captured, Shape
 
 router = Router(tags=["Evidence"])
+
+
+class SourceIdConverter(PathConverter):
+    regex = r"[\s\S]+"  # Django's own stops at a line break, which an id may hold.
+
+
+register_converter(SourceIdConverter, "source_id")
 
 
 class CaptureContent(Scoped):
@@ -71,7 +80,7 @@ def record_task_outcome(request: ApiRequest, body: RecordOutcome) -> Status[Outc
     return Status(202, OutcomeReceipt.of(record_outcome(body.access(request), body.source_id, body.outcome)))
 
 
-@router.get("/scopes/{scope_id}/sources/{source_type}/{path:source_id}", response=SourceOut)
+@router.get("/scopes/{scope_id}/sources/{source_type}/{source_id:source_id}", response=SourceOut)
 def get_source(request: ApiRequest, scope_id: str, source_type: str, source_id: str) -> SourceOut:
     scope = Access.enter(request.auth, scope_id).scope
     if source_type != SourceType.CONTENT:

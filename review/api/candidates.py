@@ -1,10 +1,10 @@
 from typing import Annotated, Any, Literal
 
 from ninja import Router, Status
-from pydantic import Discriminator, Field, Tag
+from pydantic import BeforeValidator, Field, Strict
 
 from artifacts.api.base import ApiRequest, PageSize, Scoped
-from artifacts.content import Experience, Skill
+from artifacts.content import Experience, Proposal, Skill
 from artifacts.paging import paginate
 from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
 from artifacts.shapes import Identifier, Ordinal, Reason, Shape
@@ -47,22 +47,21 @@ class History(Shape):
 
 
 class Decision(NamedCandidate):
-    expected_version: Ordinal
+    expected_version: Annotated[Ordinal, Strict()]
 
 
 class Rejection(Decision):
     reason: Reason
 
 
-def _family_of(proposal: Any) -> str:
+def _parse_proposal(fields: Any) -> Proposal:
     """Choosing the family first lets an error name one field instead of every field of both."""
-    return "skill" if isinstance(proposal, dict) and proposal.keys() & Skill.model_fields else "experience"
+    is_skill = isinstance(fields, dict) and fields.keys() & Skill.model_fields
+    return Skill.model_validate(fields) if is_skill else Experience.model_validate(fields)
 
 
 class Revise(Decision):
-    proposal: Annotated[
-        Annotated[Experience, Tag("experience")] | Annotated[Skill, Tag("skill")], Discriminator(_family_of)
-    ]
+    proposal: Annotated[Proposal, BeforeValidator(_parse_proposal)]
     source_refs: list[SourceRef] | None = Field(default=None, max_length=MAX_REFERENCES)
     artifact_refs: list[ArtifactRef] | None = Field(default=None, max_length=MAX_REFERENCES)
     target: ArtifactRef | None = None
