@@ -1,5 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import URLPattern, path
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import URLPattern, include, path
 
 from powercontext.api import api
 
@@ -10,6 +11,11 @@ for pattern in api_urls[0]:
         login_not_required(pattern.callback)
 
 urlpatterns = [
+    path("", include("artifacts.urls")),
+    path("", include("review.urls")),
+    path("login/", LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    # Last, because the API claims "/" too.
     path("", api_urls),
 ]
 

@@ -2,7 +2,7 @@ from functools import cached_property
 
 import pgtrigger
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from artifacts.content import PROPOSAL_TYPES, Family, Proposal
@@ -15,6 +15,20 @@ class Status(models.TextChoices):
     PENDING = "pending"
     APPROVED = "approved"
     REJECTED = "rejected"
+
+
+class CheckStatus(models.TextChoices):
+    CLEAR = "clear", "Checks passed"
+    ADVICE = "advice", "Checks advise"
+    SERIOUS = "serious", "Serious finding"
+
+
+class CandidateQuerySet(models.QuerySet["Candidate"]):
+    def pending(self) -> "CandidateQuerySet":
+        return self.filter(status=Status.PENDING)
+
+    def stale(self) -> "CandidateQuerySet":
+        return self.pending().exclude(target=None).exclude(target=F("target__artifact__head"))
 
 
 class Candidate(models.Model):
@@ -38,6 +52,8 @@ class Candidate(models.Model):
     decided_at = models.DateTimeField(null=True)
     decision_reason = models.TextField(blank=True)
     result = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    objects = CandidateQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -98,7 +114,9 @@ class Candidate(models.Model):
 
     @property
     def citations(self) -> Citations:
-        version = self.current
+        return self.citations_at(self.current)
+
+    def citations_at(self, version: "CandidateVersion") -> Citations:
         return Citations(
             source_refs=version.source_refs, artifact_refs=version.artifact_refs, target=self.target_ref
         )
@@ -116,6 +134,7 @@ class CandidateVersion(models.Model):
     source_refs = models.JSONField()
     artifact_refs = models.JSONField()
     task_count = models.PositiveIntegerField(help_text="Distinct Sources behind the evidence.")
+    check_status = models.CharField(choices=CheckStatus, help_text="As first checked, for the queue.")
     reason = models.TextField(blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -130,3 +149,16 @@ class CandidateVersion(models.Model):
     @cached_property
     def value(self) -> Proposal:
         return PROPOSAL_TYPES[self.family].model_validate(self.proposal)
+
+
+class Comment(models.Model):
+    candidate = models.ForeignKey(Candidate, models.PROTECT, related_name="comments")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    text = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        triggers = [append_only()]
+
+    def __str__(self) -> str:
+        return f"Comment on {self.candidate_id}"

@@ -1,6 +1,7 @@
+from django.apps import apps
 from django.contrib.auth.models import AbstractUser
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 from django.urls import reverse
 
 from artifacts.models.guards import never_deleted
@@ -29,6 +30,10 @@ class User(AbstractUser):
 class ScopeQuerySet(models.QuerySet["Scope"]):
     def visible_to(self, user: User) -> "ScopeQuerySet":
         return self.all() if user.is_superuser else self.filter(memberships__user=user)
+
+    def by_activity(self) -> "ScopeQuerySet":
+        events = apps.get_model("artifacts.AuditEvent").objects.filter(scope=OuterRef("pk"))
+        return self.order_by(Subquery(events.order_by("-pk").values("pk")[:1]).desc())
 
 
 class Scope(models.Model):

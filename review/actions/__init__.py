@@ -1,4 +1,6 @@
 from review.actions.decisions import approve, reject
 from review.actions.proposals import propose, revise
+from review.actions.superseding import supersede
+from review.actions.teamwork import assign, comment
 
-__all__ = ["approve", "propose", "reject", "revise"]
+__all__ = ["approve", "assign", "comment", "propose", "reject", "revise", "supersede"]

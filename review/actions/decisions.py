@@ -1,31 +1,51 @@
+from dataclasses import asdict
+
 from django.db import transaction
 from django.utils import timezone
 
 from artifacts.access import Access, Permission
 from artifacts.actions.revisions import write_revision
-from artifacts.errors import InvalidRequest
+from artifacts.errors import Conflict, InvalidRequest
 from artifacts.evidence import resolve_evidence
 from review.candidates import lock_candidate, require_open
+from review.duplicates import near_duplicates
+from review.inspection import inspect
 from review.models import Candidate, Status
 
 MAX_REASON_LENGTH = 2000
 
 
 @transaction.atomic
-def approve(access: Access, candidate_id: str, *, expected_version: int) -> Candidate:
+def approve(
+    access: Access, candidate_id: str, *, expected_version: int, despite_findings: bool = True
+) -> Candidate:
     """Turn exactly the version that the reviewer saw into a Revision. Repeating it writes nothing.
 
     Locks the Candidate and then its target's Artifact, always in that order, and compares both.
+    Checks only advise; a caller that wants a confirmation for serious ones turns `despite_findings` off.
     """
     access.require(Permission.DECIDE)
     candidate = lock_candidate(access, candidate_id)
     if candidate.status == Status.APPROVED and candidate.version == expected_version:
         return candidate
     require_open(candidate, expected_version)
-    evidence = resolve_evidence(access.scope, candidate.citations)
-    candidate.result = write_revision(access, candidate.current.value, evidence)
+    proposal = candidate.current.value
+    evidence = resolve_evidence(access.scope, candidate.citations, bodies=True)
+    report = inspect(proposal, evidence).report
+    if report.is_serious and not despite_findings:
+        raise Conflict(
+            "A check found something serious. Read it, then confirm.", code="confirmation_required"
+        )
+    candidate.result = write_revision(access, proposal, evidence)
     _close(access, candidate, Status.APPROVED)
-    access.audit("candidate.approved", candidate.pk, version=expected_version, revision=candidate.result_id)
+    access.audit(
+        "candidate.approved",
+        candidate.pk,
+        version=expected_version,
+        revision=candidate.result_id,
+        findings=[asdict(finding) for finding in report.findings],
+        near_duplicates=[duplicate.candidate.pk for duplicate in near_duplicates(candidate)],
+    )
     return candidate
 
 

@@ -6,10 +6,11 @@ from artifacts.digests import digest_json
 from artifacts.errors import InvalidRequest
 from artifacts.evidence import Evidence, require_head, resolve_evidence
 from artifacts.ids import new_id
-from artifacts.lineage import root_sources
 from artifacts.refs import ArtifactRef, Citations, SourceRef
 from review.candidates import lock_candidate, require_open
-from review.models import Candidate, CandidateVersion, Status
+from review.checks.report import Report
+from review.inspection import inspect
+from review.models import Candidate, CandidateVersion, CheckStatus, Status
 
 
 @transaction.atomic
@@ -110,6 +111,7 @@ def _add_version(
     evidence: Evidence,
     reason: str | None,
 ) -> CandidateVersion:
+    inspection = inspect(proposal, evidence)
     return CandidateVersion.objects.create(
         id=f"{candidate.pk}@{number}",
         candidate=candidate,
@@ -117,7 +119,14 @@ def _add_version(
         family=proposal.family,
         proposal=proposal.model_dump(),
         **evidence.citations.model_dump(exclude={"target"}),
-        task_count=len(root_sources(evidence)),
+        task_count=inspection.task_count,
+        check_status=_check_status(inspection.report),
         reason=reason or "",
         author=access.user,
     )
+
+
+def _check_status(report: Report) -> CheckStatus:
+    if report.is_serious:
+        return CheckStatus.SERIOUS
+    return CheckStatus.ADVICE if report.findings else CheckStatus.CLEAR

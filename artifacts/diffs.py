@@ -1,0 +1,36 @@
+"""Word-level differences between two texts."""
+
+import re
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|\s+|.", re.DOTALL)
+
+
+class Change(NamedTuple):
+    """`removed` gave way to `new[start:end]`; either may be empty."""
+
+    start: int
+    end: int
+    removed: str
+
+
+def word_changes(old: str, new: str) -> list[Change]:
+    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    changes: list[Change] = []
+    offset = 0
+    for edit in Levenshtein.opcodes(before, after):
+        start = offset
+        offset += sum(map(len, after[edit.dest_start : edit.dest_end]))
+        if edit.tag == "equal":
+            continue
+        removed = "".join(before[edit.src_start : edit.src_end])
+        # Changes with only a space between them read better as one.
+        if changes and not (gap := new[changes[-1].end : start]).strip(" "):
+            previous = changes.pop()
+            start, removed = previous.start, previous.removed + gap + removed
+        changes.append(Change(start, offset, removed))
+    return changes

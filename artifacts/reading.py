@@ -1,0 +1,89 @@
+"""A Source as a person reads it: a title and steps, each with an anchor that a page can link to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from artifacts.models import Source, SourceType
+from artifacts.outcomes import Check, TaskOutcome
+
+PROMPT = "$ "
+MAX_RECORD_FIELDS = 64
+_RECORD = TypeAdapter(dict[str, object])
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    label: str = ""
+    command: str = ""
+    status: str = "unknown"
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    anchor: str
+    title: str
+    steps: list[Step]
+
+
+def read(source: Source) -> Reading:
+    anchor = f"source-{source.position}"
+    if source.is_erased:
+        return Reading(anchor, "Erased", [])
+    if outcome := source.outcome:
+        title, steps = outcome.objective, list(_task_steps(outcome))
+    elif record := _parse_record(source.text):
+        title = source.key if source.type == SourceType.CONTENT else source.get_type_display()
+        steps = [Step(_spell(value), label=key.replace("_", " ")) for key, value in record.items()]
+    else:
+        title, steps = source.text.strip().partition("\n")[0], [Step(source.text)]
+    return Reading(anchor, title, [replace(step, anchor=f"{anchor}-{n}") for n, step in enumerate(steps, 1)])
+
+
+def _task_steps(outcome: TaskOutcome) -> Iterator[Step]:
+    """An observation "$ command" and the check of the same name are one step."""
+    checks = list(outcome.checks)
+    for observation in outcome.observations:
+        if not observation.text.startswith(PROMPT):
+            yield Step(observation.text)
+            continue
+        shown = observation.text.removeprefix(PROMPT)
+        if check := next((check for check in checks if f"{shown}\n".startswith(f"{check.name}\n")), None):
+            checks.remove(check)
+            yield _check_step(check, output=shown.removeprefix(check.name))
+        else:
+            command, _, output = shown.partition("\n")
+            yield Step(output, command=command)
+    yield from map(_check_step, checks)
+    yield Step(outcome.summary, label="Summary")
+    if outcome.remaining_work:
+        yield Step("\n".join(outcome.remaining_work), label="Left to do")
+
+
+def _check_step(check: Check, output: str = "") -> Step:
+    text = "\n".join(part for part in (output.strip("\n"), check.details) if part)
+    return Step(text, command=check.name, status=check.status)
+
+
+def _parse_record(text: str) -> dict[str, object]:
+    try:
+        record = _RECORD.validate_json(text)
+    except ValidationError:
+        return {}
+    return record if len(record) <= MAX_RECORD_FIELDS else {}
+
+
+def _spell(value: object, separator: str = "\n") -> str:
+    match value:
+        case dict():
+            return separator.join(f"{key}: {_spell(item, ', ')}" for key, item in value.items())
+        case list():
+            return separator.join(_spell(item, ", ") for item in value) or "none"
+        case bool():
+            return "yes" if value else "no"
+        case None:
+            return "none"
+    return str(value)

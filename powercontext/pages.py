@@ -1,0 +1,26 @@
+"""Site-wide behaviour of the browser pages."""
+
+from collections.abc import Callable
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, HttpResponseBase
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "components/form.html"
+    field_template_name = "components/field.html"
+
+
+class SignInMiddleware(LoginRequiredMiddleware):
+    """After an expired login, htmx must load the sign-in page whole and then return to what was open."""
+
+    def handle_no_permission(
+        self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
+    ) -> HttpResponseBase:  # type: ignore[override]
+        if htmx := HtmxDetails(request):
+            return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+        return super().handle_no_permission(request, view_func)

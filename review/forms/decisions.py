@@ -1,0 +1,71 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from artifacts.errors import InvalidRequest
+from artifacts.forms import MultilineField
+from artifacts.models import Scope
+from review.actions.teamwork import reviewers_of
+from review.forms.queue import PAGE_SIZE
+
+COMMON_REASONS = [
+    "Not supported by its evidence.",
+    "A one-off, not a lasting lesson.",
+    "Too vague to act on.",
+    "We already know this.",
+    "Wrong or unsafe advice.",
+]
+
+
+class ActionForm(forms.Form):
+    """The few fields behind a button. They are never shown again, so a problem is a refusal."""
+
+    def values(self) -> dict[str, Any]:
+        for field, problems in self.errors.items():
+            raise InvalidRequest(field, str(problems[0]))
+        return self.cleaned_data
+
+
+class VersionForm(ActionForm):
+    expected_version = forms.IntegerField(min_value=1)
+
+
+class ApproveForm(VersionForm):
+    confirmed = forms.BooleanField(required=False)
+
+
+class RejectForm(VersionForm):
+    reason = MultilineField()
+
+
+class CommentForm(ActionForm):
+    text = MultilineField()
+
+
+class AssigneeForm(ActionForm):
+    def __init__(self, scope: Scope, data: Any):
+        super().__init__(data)
+        self.fields["assignee"] = forms.ModelChoiceField(reviewers_of(scope), required=False)
+
+
+class AssignForm(AssigneeForm, VersionForm):
+    pass
+
+
+class ShownVersionsField(forms.Field):
+    """Candidates by the version that was on screen, each as "<candidate id>@<version>"."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> dict[str, int]:
+        if len(value or []) > PAGE_SIZE:
+            raise ValidationError(f"Select at most {PAGE_SIZE} Candidates.")
+        shown = (item.rpartition("@") for item in value or [])
+        return {forms.SlugField().clean(pk): forms.IntegerField().clean(number) for pk, _, number in shown}
+
+
+class BulkForm(AssigneeForm):
+    action = forms.ChoiceField(choices=[("reject", "Reject"), ("assign", "Assign")])
+    shown = ShownVersionsField(error_messages={"required": "Select at least one Candidate."})
+    reason = MultilineField(required=False)

@@ -1,0 +1,117 @@
+"""The inbox's filters. They live in the URL, and one that makes no sense is ignored."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count, Max, Q, QuerySet
+from django.http import QueryDict
+from django.utils.http import urlencode
+
+from artifacts.access import Access
+from artifacts.content import Family
+from artifacts.paging import Page, paginate
+from review.models import Candidate, CheckStatus, Status
+from review.origins import ORIGINS
+
+PAGE_SIZE = 50
+MAX_SEARCH_WORDS = 8
+SEARCHED_FIELDS = ["lesson", "situation", "action", "outcome", "name", "description", "instructions"]
+
+
+def _any(label: str, choices: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=lambda: [("", "Any"), *choices()], required=False)
+
+
+class Queue(forms.Form):
+    status = forms.ChoiceField(choices=Status, required=False)
+    cursor = forms.CharField(max_length=128, required=False)
+    q = forms.CharField(max_length=200, required=False)
+    family = _any("Family", lambda: [(family, family.label) for family in (Family.EXPERIENCE, Family.SKILL)])
+    change = _any(
+        "Change", lambda: [("new", "New"), ("replacement", "Replacement"), ("stale", "Stale target")]
+    )
+    origin = _any("Origin", lambda: [(key, origin.label) for key, origin in ORIGINS.items()])
+    assignee = _any("Assignee", lambda: [("me", "Me"), ("nobody", "Nobody"), ("others", "Someone else")])
+    checks = _any("Checks", lambda: CheckStatus.choices)
+
+    FILTERS = ("family", "change", "origin", "assignee", "checks")
+
+    def __init__(self, access: Access, query: QueryDict):
+        super().__init__(query, auto_id="queue-%s")
+        self.access = access
+        self.full_clean()
+        self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
+        self.shown_status = self.chosen.get("status", Status.PENDING)
+
+    @property
+    def query(self) -> QueryDict:
+        return QueryDict(urlencode(self.chosen))
+
+    @property
+    def query_string(self) -> str:
+        """To append to any inbox URL, so that it keeps this view of the queue."""
+        return f"?{urlencode(self.chosen)}" if self.chosen else ""
+
+    @property
+    def filters(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.FILTERS]
+
+    @property
+    def filter_count(self) -> int:
+        return len(self.chosen.keys() & self.FILTERS)
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.filter_count or "q" in self.chosen)
+
+    def page(self) -> Page[Candidate]:
+        rows = self._shown().select_related("current", "assignee", "target__artifact")
+        return paginate(rows, cursor=self.chosen.get("cursor"), limit=PAGE_SIZE, order=self._order)
+
+    def counts(self) -> dict[str, int]:
+        found = dict(self._matching().values_list("status").annotate(Count("*")))
+        return {status: found.get(status, 0) for status in Status.values}
+
+    def newest_id(self) -> str:
+        return self.access.scope.candidates.pending().aggregate(id=Max("pk"))["id"] or ""
+
+    def arrivals(self, *, after: str) -> int:
+        return self._shown().filter(pk__gt=after).count()
+
+    def following(self, candidate_id: str) -> Candidate | None:
+        """What to open once this Candidate is decided."""
+        return next(
+            iter(paginate(self._shown(), cursor=candidate_id, limit=1, order=self._order).items), None
+        )
+
+    @property
+    def _order(self) -> str:
+        # What has waited longest comes first; what is decided reads like a log.
+        return "pk" if self.shown_status == Status.PENDING else "-pk"
+
+    def _shown(self) -> QuerySet[Candidate]:
+        return self._matching().filter(status=self.shown_status)
+
+    def _matching(self) -> QuerySet[Candidate]:
+        lookups = {"family": "family", "origin": "origin", "checks": "current__check_status"}
+        candidates = self.access.scope.candidates.filter(
+            **{lookup: self.chosen[name] for name, lookup in lookups.items() if name in self.chosen}
+        )
+        match self.chosen.get("change"):
+            case "new" | "replacement" as change:
+                candidates = candidates.filter(target__isnull=change == "new")
+            case "stale":
+                candidates = candidates.stale()
+        match self.chosen.get("assignee"):
+            case "me":
+                candidates = candidates.filter(assignee=self.access.user)
+            case "nobody":
+                candidates = candidates.filter(assignee=None)
+            case "others":
+                candidates = candidates.exclude(assignee=None).exclude(assignee=self.access.user)
+        for word in self.chosen.get("q", "").split()[:MAX_SEARCH_WORDS]:
+            in_any_field = Q(pk=word)
+            for field in SEARCHED_FIELDS:
+                in_any_field |= Q(**{f"current__proposal__{field}__icontains": word})
+            candidates = candidates.filter(in_any_field)
+        return candidates

@@ -1,0 +1,117 @@
+"""Everything that the inbox shows about one Candidate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from artifacts.access import Access
+from artifacts.errors import NotFound
+from artifacts.evidence import resolve_evidence
+from artifacts.markup import Mark, mark_up
+from review.actions.teamwork import reviewers_of
+from review.checks.report import Finding, Kind, Report
+from review.duplicates import near_duplicates
+from review.forms.decisions import COMMON_REASONS
+from review.inspection import inspect
+from review.origins import origin_of
+from review.panels import PANELS
+from review.timeline import explain_conflict, timeline
+
+CHECK_TITLES = {
+    Kind.SAFETY: ("Safety", "No secrets, hidden characters or planted instructions"),
+    Kind.GROUNDING: ("Grounding", "Names nothing that its evidence lacks"),
+    Kind.CLAIMS: ("Claims", "Claims no more than its evidence shows"),
+}
+MAX_QUOTE_LENGTH = 80
+
+
+class ViewOptions(forms.Form):
+    version = forms.IntegerField(required=False)
+    # A version to compare with. Without one, a replacement is compared with its target.
+    against = forms.IntegerField(required=False)
+    # The version that a refused decision was made on.
+    seen = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+
+
+@dataclass(frozen=True)
+class ShownFinding:
+    finding: Finding
+    quote: str
+    anchor: str
+
+
+def detail_context(access: Access, candidate_id: str, query: QueryDict) -> dict[str, Any]:
+    related = ["proposed_by", "assignee", "decided_by", "target__artifact", "result__artifact", "current"]
+    candidate = access.scope.candidates.select_related(*related).filter(pk=candidate_id).first()
+    if candidate is None:
+        raise NotFound("candidate")
+    options = ViewOptions(query)
+    options.full_clean()
+    seen = options.cleaned_data.get("seen")
+    # Bounded by the Candidate as it was read, in case someone is revising it right now.
+    versions = {
+        each.number: each
+        for each in candidate.versions.filter(number__lte=candidate.version).order_by("number")
+    }
+    version = versions.get(options.cleaned_data.get("version") or 0, versions[candidate.version])
+    against = versions.get(options.cleaned_data.get("against") or seen or 0)
+    baseline = against if against and against != version else candidate.target
+
+    texts = version.value.texts()
+    inspection = inspect(
+        version.value, resolve_evidence(access.scope, candidate.citations_at(version), bodies=True)
+    )
+    findings = [_show(finding, n, texts) for n, finding in enumerate(inspection.report.findings, 1)]
+    is_open = candidate.is_pending and version.number == candidate.version
+    origin = origin_of(candidate)
+    return {
+        "candidate": candidate,
+        "version": version,
+        "versions": versions,
+        "baseline": baseline,
+        "fields": mark_up(
+            texts,
+            before=baseline.value.texts() if baseline else None,
+            marks=_marks(inspection.report, findings),
+        ),
+        "inspection": inspection,
+        "checks": [
+            (title, all_clear, [shown for shown in findings if shown.finding.kind == kind])
+            for kind, (title, all_clear) in CHECK_TITLES.items()
+        ],
+        "duplicates": near_duplicates(candidate),
+        "panels": PANELS[candidate.family] if is_open else [],
+        "timeline": timeline(candidate, versions),
+        "conflict": explain_conflict(candidate, seen) if seen else None,
+        "origin": origin,
+        "origin_url": origin.url(candidate) if origin.url else None,
+        "can_decide": is_open and access.can_decide,
+        "reviewers": list(reviewers_of(access.scope)),
+        "common_reasons": COMMON_REASONS,
+    }
+
+
+def _show(finding: Finding, number: int, texts: dict[str, str]) -> ShownFinding:
+    span = finding.span
+    quote = texts[span.field][span.start : span.end][:MAX_QUOTE_LENGTH] if span else ""
+    return ShownFinding(finding, quote, f"finding-{number}")
+
+
+def _marks(report: Report, findings: list[ShownFinding]) -> list[Mark]:
+    highlights = [
+        Mark(
+            **vars(shown.finding.span),
+            title=shown.finding.message,
+            tone="bad" if shown.finding.is_serious else "warn",
+            anchor=shown.anchor,
+        )
+        for shown in sorted(findings, key=lambda shown: not shown.finding.is_serious)
+        if shown.finding.span
+    ]
+    links = [
+        Mark(**vars(each.span), title="Show in the evidence", href=f"#{each.anchor}")
+        for each in report.grounded
+    ]
+    return highlights + links

@@ -1,0 +1,94 @@
+"""What a new Candidate starts from, as the link that opened its form says."""
+
+from dataclasses import dataclass
+from typing import Self, cast
+
+from django import forms
+from django.http import QueryDict
+
+from artifacts.access import Access
+from artifacts.content import Proposal
+from artifacts.errors import Conflict, NotFound
+from artifacts.evidence import Evidence, resolve_evidence
+from artifacts.markup import MarkedField, mark_up
+from artifacts.models import Artifact, Revision
+from review.candidates import get_candidate
+from review.forms.evidence import EvidenceForm
+from review.models import Candidate
+
+
+class StartingQuery(EvidenceForm):
+    target = forms.CharField(max_length=128, required=False)
+    restore = forms.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
+    candidate = forms.CharField(max_length=128, required=False)
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """`?target=` replaces that Artifact's head. With it, `&restore=` starts from an old Revision, and
+    `&candidate=` carries a Candidate over: to reconcile a stale one, or to fold a duplicate in."""
+
+    draft: str
+    evidence: Evidence
+    proposal: Proposal | None = None
+    candidate: Candidate | None = None
+    restored: Revision | None = None
+
+    @classmethod
+    def from_query(cls, access: Access, family: str, query: QueryDict) -> Self:
+        form = StartingQuery(query)
+        if not form.is_valid():
+            raise NotFound("page")
+        chosen = form.cleaned_data
+        draft = (
+            f"propose:{access.scope.pk}:{family}:{chosen['target']}:{chosen['restore']}:{chosen['candidate']}"
+        )
+        if not chosen["target"]:
+            return cls(draft, form.ticked(access.scope))
+
+        artifact = access.scope.artifacts.filter(pk=chosen["target"], family=family).first()
+        if artifact is None:
+            raise NotFound("artifact")
+        head = _revision(artifact, artifact.head_ref.revision)
+        if chosen["restore"]:
+            old = _revision(artifact, chosen["restore"])
+            evidence = Evidence([], list(dict.fromkeys([head, old])), head)
+            return cls(draft, evidence, cast(Proposal, old.value), restored=old)
+        if not chosen["candidate"]:
+            return cls(draft, form.ticked(access.scope, head), cast(Proposal, head.value))
+
+        candidate = get_candidate(access, chosen["candidate"])
+        if candidate.family != family:
+            raise NotFound("candidate")
+        cited = resolve_evidence(access.scope, candidate.citations, bodies=True)
+        others = [revision for revision in cited.revisions if revision.artifact_id != artifact.pk]
+        is_reconciling = cited.target is not None and cited.target.artifact_id == artifact.pk
+        proposal = candidate.current.value if is_reconciling else cast(Proposal, head.value)
+        return cls(draft, Evidence(cited.sources, [head, *others], head), proposal, candidate=candidate)
+
+    @property
+    def head(self) -> Revision | None:
+        return self.evidence.target
+
+    @property
+    def missed_changes(self) -> list[MarkedField]:
+        """For a stale Candidate, how the target changed after it was proposed."""
+        former = self.candidate.target if self.candidate else None
+        if not (self.head and former and former.artifact_id == self.head.artifact_id):
+            return []
+        return mark_up(self.head.value.texts(), before=former.value.texts())
+
+    def require_unmoved(self, seen_head: str) -> None:
+        if self.head and self.head.pk != seen_head:
+            raise Conflict(
+                f"{self.head.created_by} approved Revision {self.head.number} while you were writing. "
+                "It is shown beside your text; propose again to replace it.",
+                code="artifact_conflict",
+            )
+
+
+def _revision(artifact: Artifact, number: int) -> Revision:
+    try:
+        return artifact.revisions.get(number=number)
+    except Revision.DoesNotExist:
+        raise NotFound("artifact") from None
