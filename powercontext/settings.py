@@ -137,3 +137,10 @@ GENERATION_EVIDENCE_BYTES = env.evidence_bytes
 GENERATION_OUTPUT_TOKENS = env.model_output_tokens
 GENERATION_TIMEOUT_SECONDS = env.model_timeout_seconds
 INCUBATION_QUIET_SECONDS = env.incubation_quiet_seconds
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "loggers": {"django": {"handlers": ["console"], "level": "ERROR", "propagate": False}},
+}
