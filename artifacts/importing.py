@@ -69,10 +69,16 @@ def _parse(raw: bytes) -> OutcomeLine | None:
     except UnicodeDecodeError:
         raise BadLine(NOT_UTF8) from None
     except ValidationError as error:
-        # UTF-16 decodes as UTF-8 with a NUL beside each letter.
-        if "\0" in text:
-            raise BadLine(NOT_UTF8) from None
-        first = error.errors()[0]
-        if not first["loc"]:
-            raise BadLine(f"{first['msg']}. Each line must hold one whole JSON object.") from None
-        raise BadLine(describe_problems(error.errors())) from None
+        raise BadLine(_explain(text, error)) from None
+
+
+def _explain(text: str, error: ValidationError) -> str:
+    first = error.errors()[0]
+    if first["loc"]:
+        return describe_problems(error.errors())
+    if "\0" in text:  # UTF-16 decodes as UTF-8 with a NUL beside each letter.
+        return NOT_UTF8
+    if "\r" in text:
+        return "Lines end in CR alone. Save the file with LF or CRLF line ends."
+    # The parser saw one line, so its own line number would mislead.
+    return f"{first['msg'].replace('line 1 ', '')}. Each line must hold one whole JSON object."

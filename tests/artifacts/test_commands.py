@@ -97,6 +97,18 @@ def test_another_encoding_is_named_as_the_cause(load, capsys, encoding):
     assert {problem.rpartition(": ")[2] for problem in problems} == {"Not UTF-8. Save the file as UTF-8."}
 
 
+def test_old_mac_line_ends_are_named_as_the_cause(load, capsys):
+    with pytest.raises(CommandError):
+        load(f"{line('a')}\r{line('b')}\r")
+
+    assert "line 1: Lines end in CR alone" in capsys.readouterr().err
+
+
+def test_an_empty_file_is_not_a_success(load):
+    with pytest.raises(CommandError, match="is empty"):
+        load("\n")
+
+
 def test_a_missing_file_is_a_plain_error(tmp_path):
     with pytest.raises(CommandError, match="No such file"):
         call_command("import", tmp_path / "missing.jsonl", scope="default")

@@ -32,6 +32,8 @@ class Command(OperatorCommand):
                         self.stderr.write(f"{file}: line {line.number}: {line.problem}")
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+        if counts.total() == counts["blank"]:
+            raise CommandError(f"{file} is empty.")
         self.stdout.write(
             f"{counts['imported']} imported, {counts['known']} already there, {counts['refused']} refused."
         )
