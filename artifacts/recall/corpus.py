@@ -36,4 +36,4 @@ class Corpus:
         return " ".join(f"'{self.lexeme(term)}':{min(count, MAX_POSITION)}" for term, count in counts.items())
 
     def tsquery(self, any_of: Iterable[str]) -> str:
-        return " | ".join(f"'{self.lexeme(term)}'" for term in any_of)
+        return "|".join(f"'{self.lexeme(term)}'" for term in any_of)

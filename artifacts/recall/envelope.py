@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
 
 from artifacts.content import Experience, Family, Memory
@@ -31,7 +32,7 @@ class Item:
     gist: int = WHOLE
     detail: int = WHOLE
 
-    @property
+    @cached_property
     def content(self) -> str:
         match self.revision.value:
             case Experience(situation=situation, action=action, outcome=outcome, lesson=lesson):
@@ -47,7 +48,7 @@ class Item:
 
     @property
     def truncated(self) -> bool:
-        return self.content != Item(self.revision).content
+        return min(self.gist, self.detail) < WHOLE and self.content != Item(self.revision).content
 
 
 def alternate(revisions: Sequence[Revision]) -> list[Revision]:

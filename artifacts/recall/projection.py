@@ -1,5 +1,6 @@
 """Keeps the search index equal to the active heads."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
@@ -27,8 +28,7 @@ ADD_TO_TALLIES = """
         LIMIT 1
     )
     INSERT INTO artifacts_termtally AS tally (corpus, term, stripe, count)
-    SELECT %(corpus)s, term, (SELECT stripe FROM free), change
-    FROM unnest(%(terms)s::text[], %(changes)s::bigint[]) AS changes (term, change)
+    SELECT %(corpus)s, key, (SELECT stripe FROM free), value::bigint FROM json_each_text(%(changes)s)
     ON CONFLICT (corpus, term, stripe) DO UPDATE SET count = tally.count + excluded.count
 """
 
@@ -108,7 +108,4 @@ def _contribution(distinct_terms: Iterable[str], length: int) -> dict[str, int]:
 def _add_to_tallies(corpus: Corpus, changes: Counter[str]) -> None:
     if changed := {term: change for term, change in changes.items() if change}:
         with connection.cursor() as cursor:
-            cursor.execute(
-                ADD_TO_TALLIES,
-                {"corpus": corpus.tag, "terms": list(changed), "changes": list(changed.values())},
-            )
+            cursor.execute(ADD_TO_TALLIES, {"corpus": corpus.tag, "changes": json.dumps(changed)})

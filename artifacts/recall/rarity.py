@@ -7,7 +7,7 @@ Commonness is on the Zipf scale, log10 of uses per billion words: "the" is 7.7, 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from artifacts.recall.terms import character_pairs, fold, is_unspaced, stem_all
 
@@ -21,6 +21,7 @@ OTHER_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "ru")
 UNSPACED_LANGUAGES = ("ja", "ko", "zh")
 
 
+@lru_cache(maxsize=8192)
 def commonness(term: str) -> float:
     if term.isdigit():
         return ORDINARY if len(term) < 3 else UNCOMMON  # From three digits on: statuses, ports, codes.
@@ -36,6 +37,11 @@ def is_stop_word(term: str) -> bool:
 def surprise(term: str, length: int) -> float:
     """How unlikely it is, in nats, that `length` words of everyday language hold the term."""
     return -math.log(-math.expm1(-length * 10 ** (commonness(term) - 9)))
+
+
+def load_word_lists() -> None:
+    """Spare the first prompt the wait. Chinese, Japanese and Korean still load on first use."""
+    _stems()
 
 
 def _pair_commonness(pair: str) -> float:

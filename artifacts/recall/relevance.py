@@ -1,7 +1,7 @@
 """Decides whether a match is more than chance. Ranking always has a winner; recall must often have none.
 
-Evidence is measured against everyday language, not against the scope, so it means the same in a scope
-of one lesson as in one of thousands.
+Evidence is counted in nats, first of all against everyday language, so it means the same in a scope of
+one lesson as in one of thousands.
 """
 
 import math
@@ -9,13 +9,16 @@ from dataclasses import dataclass
 
 from artifacts.recall.query import Query
 from artifacts.recall.ranking import Hit
-from artifacts.recall.rarity import UNCOMMON, commonness, surprise
+from artifacts.recall.rarity import surprise
 
-BASE_BAR = 9.0
-CHANCE_OVERLAP = 0.55
+BASE_BAR = 7.0
+BAR_PER_LOG_WORD = 0.63
+SENTENCE_BAR_SHARE = 0.62
+CHANCE_OVERLAP = 0.42
 MAX_OVERLAP_LENGTH = 200
 MAX_COUNTED_REPEATS = 3
-LENGTH_SMOOTHING = 20  # Or any word at all would be a surprise in a one-line entry.
+TERM_TOLL = 1.0  # Taken from each term, so that a heap of ordinary words adds up to little.
+SMOOTHING = 20  # Added to a document's length and a corpus's size, where tiny ones would mislead.
 
 
 @dataclass(frozen=True)
@@ -40,28 +43,28 @@ class Relevance:
 
 
 def judge(query: Query, hit: Hit) -> Relevance:
-    length = hit.length + LENGTH_SMOOTHING
-    shared = {
-        term: surprise(term, length) * math.sqrt(min(count, MAX_COUNTED_REPEATS))
-        for term, count in hit.counts.items()
-    }
+    shared = {term: _term_evidence(term, hit) for term in hit.counts}
     # More text to search, and a longer prompt against a longer document, both breed coincidences.
-    corpus_bar = BASE_BAR + math.log(hit.corpus_length)
-    uncommon_terms = sum(commonness(term) < UNCOMMON for term in query.terms)
-    overlap_bar = CHANCE_OVERLAP * math.sqrt(uncommon_terms * min(hit.length, MAX_OVERLAP_LENGTH))
-    best_sentence = max(_sentence_evidence(sentence, shared, length) for sentence in query.sentences)
+    corpus_bar = BASE_BAR + BAR_PER_LOG_WORD * math.log(hit.statistics.total_length)
+    overlap_bar = CHANCE_OVERLAP * math.sqrt(query.uncommon_terms * min(hit.length, MAX_OVERLAP_LENGTH))
+    best_sentence = max(_sentence_evidence(sentence, shared) for sentence in query.sentences)
     return Relevance(
         shared=shared,
         prompt=Signal(sum(shared.values()), max(corpus_bar, overlap_bar)),
-        sentence=Signal(best_sentence, corpus_bar / 2),
+        sentence=Signal(best_sentence, SENTENCE_BAR_SHARE * corpus_bar),
     )
 
 
-def _sentence_evidence(sentence: frozenset[str], shared: dict[str, float], length: int) -> float:
+def _term_evidence(term: str, hit: Hit) -> float:
+    nats = surprise(term, hit.length + SMOOTHING)
+    # "Error" is uncommon in a newspaper, but no surprise among lessons about software.
+    if other_holders := hit.statistics.holders[term] - 1:
+        in_corpus = math.log((hit.statistics.documents + SMOOTHING) / other_holders)
+        nats = min(nats, (nats + in_corpus) / 2)
+    return max(nats - TERM_TOLL, 0) * math.sqrt(min(hit.counts[term], MAX_COUNTED_REPEATS))
+
+
+def _sentence_evidence(sentence: dict[str, float], shared: dict[str, float]) -> float:
     """The sentence's evidence, scaled by how much of what it says the document holds."""
-    if not (matched := sentence & shared.keys()):
-        return 0
-    coverage = sum(surprise(term, length) for term in matched) / sum(
-        surprise(term, length) for term in sentence
-    )
-    return coverage * sum(shared[term] for term in matched)
+    matched = sentence.keys() & shared.keys()
+    return sum(sentence[term] for term in matched) * sum(shared[term] for term in matched)
