@@ -44,23 +44,26 @@ def read(source: Source) -> Reading:
 
 
 def _task_steps(outcome: TaskOutcome) -> Iterator[Step]:
-    """An observation "$ command" and the check of the same name are one step."""
-    checks = list(outcome.checks)
-    for observation in outcome.observations:
-        if not observation.text.startswith(PROMPT):
-            yield Step(observation.text)
-            continue
-        shown = observation.text.removeprefix(PROMPT)
-        if check := next((check for check in checks if f"{shown}\n".startswith(f"{check.name}\n")), None):
-            checks.remove(check)
-            yield _check_step(check, output=shown.removeprefix(check.name))
-        else:
-            command, _, output = shown.partition("\n")
-            yield Step(output, command=command)
-    yield from map(_check_step, checks)
+    unpaired = list(outcome.checks)
+    # From the end: when a command ran twice and was checked once, the check tells how the task left it.
+    yield from reversed([_observed_step(each.text, unpaired) for each in reversed(outcome.observations)])
+    yield from map(_check_step, unpaired)
     yield Step(outcome.summary, label="Summary")
     if outcome.remaining_work:
         yield Step("\n".join(outcome.remaining_work), label="Left to do")
+
+
+def _observed_step(text: str, unpaired: list[Check]) -> Step:
+    """An observation "$ command" and the check of the same name are one step. Takes that check."""
+    if not text.startswith(PROMPT):
+        return Step(text)
+    shown = text.removeprefix(PROMPT)
+    for index in reversed(range(len(unpaired))):
+        if f"{shown}\n".startswith(f"{unpaired[index].name}\n"):
+            check = unpaired.pop(index)
+            return _check_step(check, output=shown.removeprefix(check.name))
+    command, _, output = shown.partition("\n")
+    return Step(output, command=command)
 
 
 def _check_step(check: Check, output: str = "") -> Step:

@@ -4,4 +4,5 @@ pytest_plugins = [
     "tests.support.model",
     "tests.support.jobs",
     "tests.support.cast",
+    "tests.support.pages",
 ]

@@ -69,7 +69,7 @@ class Queue(forms.Form):
         return paginate(rows, cursor=self.chosen.get("cursor"), limit=PAGE_SIZE, order=self._order)
 
     def counts(self) -> dict[str, int]:
-        found = dict(self._matching().values_list("status").annotate(Count("*")))
+        found = dict(self._matching().values_list("status").annotate(count=Count("*")))
         return {status: found.get(status, 0) for status in Status.values}
 
     def newest_id(self) -> str:
