@@ -70,7 +70,7 @@ class JobOut(BaseModel):
             kind=job.kind,
             status=job.status,
             outcome=job.outcome or None,
-            candidates=_candidates(access, job),
+            candidates=_candidates(access, job) if job.is_finished else [],
             error=error if job.error_code else None,
             attempt_count=job.attempt,
             usage=job.usage,

@@ -88,7 +88,8 @@ class Job(models.Model):
 
     @property
     def usage(self) -> Usage:
-        calls = self.calls.all()
+        # A worker may have moved on since this row was read; keep the two in step.
+        calls = [call for call in self.calls.all() if call.attempt <= self.attempt]
         return Usage(
             model_calls=len(calls),
             input_tokens=_total([call.input_tokens for call in calls]),

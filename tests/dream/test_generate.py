@@ -188,6 +188,7 @@ def test_respond_async_gives_a_job_to_poll(api, refs, stranger, model):
     response = api("experience/generate", source_refs=refs, headers={"Prefer": "wait=1, Respond-Async"})
 
     assert response.status_code == 202
+    assert (response.json()["status"], response.json()["usage"]["model_calls"]) == ("queued", 0)
     url = response["Location"]
     assert hang.reached.wait(30)
     running = api.client.get(url).json()

@@ -89,7 +89,7 @@ def test_a_late_worker_cannot_write_after_a_takeover(job, model):
         thread.join()
 
     assert Candidate.objects.get().current.value.lesson == "On time"
-    assert job.usage == Usage(2, 200, 40)
+    assert finished(job).usage == Usage(2, 200, 40)
 
 
 def test_a_living_worker_keeps_its_lease_through_a_slow_call(job, model, monkeypatch):
@@ -166,5 +166,6 @@ def test_real_workers_survive_a_lost_message_and_kill_9(reviewer, model, start_w
     make_due()
     jobs.sweep()
 
-    assert finished(job).status == "succeeded"
+    job = finished(job)
+    assert job.status == "succeeded"
     assert (job.usage.model_calls, len(model.requests), Candidate.objects.count()) == (2, 2, 1)
