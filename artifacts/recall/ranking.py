@@ -2,9 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 from django.db import connection
 
@@ -126,6 +127,7 @@ def _rank_corpus(corpus: Corpus, statistics: Statistics, limit: int) -> list[Hit
         "per_term": SATURATION * LENGTH_DISCOUNT * statistics.documents / statistics.total_length,
         "limit": limit,
     }
+    rows: Iterable[Any] = Revision.objects.raw(RANK, parameters)  # Revisions, with three more columns.
     return [
         Hit(
             revision=row,
@@ -134,7 +136,7 @@ def _rank_corpus(corpus: Corpus, statistics: Statistics, limit: int) -> list[Hit
             length=row.length,
             statistics=statistics,
         )
-        for row in Revision.objects.raw(RANK, parameters)
+        for row in rows
     ]
 
 
