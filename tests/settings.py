@@ -4,12 +4,13 @@ import os
 import secrets
 
 RUN_NAME = f"test_powercontext_{secrets.token_hex(4)}"
+RUN_HOME = f"/tmp/{RUN_NAME}"
 
 # A developer's own model, keys and data must not reach the tests.
 for name in [name for name in os.environ if name.startswith("POWERCONTEXT_")]:
     if name != "POWERCONTEXT_CACHE":
         del os.environ[name]
-os.environ["POWERCONTEXT_HOME"] = f"/tmp/{RUN_NAME}"
+os.environ["POWERCONTEXT_HOME"] = RUN_HOME
 os.environ["POWERCONTEXT_SECRET_KEY"] = secrets.token_urlsafe(50)
 # Playwright's synchronous API keeps an event loop running in the test's thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"

@@ -1,7 +1,7 @@
 // Behaviour that every page shares. Each page also works without it.
 
 function toast(text) {
-  const note = Object.assign(document.createElement("p"), { className: "toast error", textContent: text });
+  const note = Object.assign(document.createElement("p"), { className: "toast error unsent", textContent: text });
   document.getElementById("toasts").replaceChildren(note);
 }
 
@@ -11,7 +11,7 @@ document.addEventListener("htmx:responseError", ({ detail }) => {
   toast(page.getElementById("refusal")?.textContent ?? "That did not work. Reload the page and try again.");
 });
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.successful) document.querySelector(".toast.error")?.remove();
+  if (detail.successful) document.querySelector(".toast.unsent")?.remove();
 });
 
 function closeMenus(except) {

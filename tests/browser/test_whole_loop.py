@@ -11,7 +11,9 @@ PROMPT = "Write a migration that adds a column to the orders table without block
 def test_evidence_becomes_a_lesson_that_a_later_prompt_recalls(
     page, live_server, start_worker, model, reviewer, agent_api
 ):
-    model.say(proposals(experience("E1", situation="Adding a column to the busy orders table", lesson=LESSON)))
+    model.say(
+        proposals(experience("E1", situation="Adding a column to the busy orders table", lesson=LESSON))
+    )
     start_worker(beat=True, POWERCONTEXT_INCUBATION_QUIET_SECONDS="1", **model.environment)
     page.goto(live_server.url + reviewer.scope.get_absolute_url())
     page.get_by_label("Username").fill("reviewer")

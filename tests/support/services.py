@@ -23,7 +23,7 @@ def services():
         with embedded_services(env):
             yield
     finally:
-        shutil.rmtree(env.home, ignore_errors=True)
+        shutil.rmtree(settings.RUN_HOME, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

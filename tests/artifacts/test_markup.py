@@ -1,0 +1,39 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from artifacts.actions.sources import capture, record_outcome
+from artifacts.markup import Mark, mark_up
+from artifacts.reading import read
+from tests.support import build
+
+texts = st.lists(st.sampled_from(["run", "the", "tests", " ", " ", "\n", "测", "试", "-", "é"])).map("".join)
+
+
+@settings(derandomize=True, max_examples=300, database=None)
+@given(texts, texts, st.integers(0, 20), st.integers(0, 20))
+def test_a_marked_diff_loses_neither_text(old, new, start, length):
+    mark = Mark("lesson", min(start, len(new)), min(start + length, len(new)), title="Found")
+
+    (field,) = mark_up({"lesson": new}, before={"lesson": old}, marks=[mark])
+
+    assert "".join(piece.text for piece in field.pieces if not piece.removed) == new
+    assert "".join(piece.text for piece in field.pieces if not piece.added) == old
+    assert "".join(piece.text for piece in field.pieces if piece.mark) == new[mark.start : mark.end]
+
+
+def test_a_check_belongs_to_the_last_run_of_its_command(agent):
+    once = build.outcome(command="make test", output="2 passed")
+    earlier = build.outcome(command="make test", output="1 failed").observations
+    source = record_outcome(
+        agent, "twice", once.model_copy(update={"observations": earlier + once.observations})
+    )
+
+    runs = [(step.text, step.status) for step in read(source).steps if step.command]
+
+    assert runs == [("1 failed", "unknown"), ("2 passed", "passed")]
+
+
+def test_a_json_source_reads_as_labelled_text(agent):
+    steps = read(capture(agent, "ci", '{"failed_jobs": ["lint", "types"], "retried": false}')).steps
+
+    assert [(step.label, step.text) for step in steps] == [("failed jobs", "lint\ntypes"), ("retried", "no")]

@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+from artifacts.actions.sources import capture
+from review.actions import comment, reject
+from tests.support import build
+
+MARKUP = (
+    '"></textarea><img src=x onerror="window.ran=1"><script>window.ran=1</script>'
+    '<b id="planted" hx-get="/" hx-trigger="load">{{ 7|add:7 }}</b>'
+    ' [link](javascript:window.ran=1) ![i](/x.png)'
+)
+
+
+def test_markup_in_every_field_stays_text(visit, reviewer, agent):
+    sources = [
+        build.task(agent, MARKUP, objective=MARKUP, command=MARKUP, output=MARKUP),
+        capture(agent, "note", MARKUP),
+    ]
+    everywhere = dict.fromkeys(["situation", "action", "outcome", "lesson"], MARKUP)
+    replacement = build.pending(
+        agent, build.experience(**everywhere), sources=sources, target=build.approved(reviewer), reason=MARKUP
+    )
+    skill = build.skill(description=MARKUP, instructions=MARKUP, validation=[MARKUP], metadata={"k": MARKUP})
+    rejected = build.pending(agent, skill, sources=sources[:1])
+    reject(reviewer, rejected.pk, expected_version=1, reason=MARKUP)
+    comment(reviewer, replacement.pk, MARKUP)
+    candidates = [replacement, build.pending(agent, skill, sources=sources)]
+
+    page = visit(reviewer)
+    urls = [rejected.get_absolute_url()]
+    urls += [candidate.get_absolute_url() + path for candidate in candidates for path in ("", "revise/")]
+    for url in urls:
+        response = page.goto(url)
+        assert "default-src 'self'" in response.headers["content-security-policy"]
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("#planted, main img, main script, [href^='javascript:']")).to_have_count(0)
+        assert page.evaluate("window.ran") is None
