@@ -1,8 +1,26 @@
-from django.urls import path
+from django.urls import include, path
 
-from artifacts.views import scopes
+from artifacts.views import library, memory, revisions, scopes, sources
+
+library_urls = [
+    path("", library.library, name="library"),
+    path("remember/", memory.write, name="write-memory"),
+    path("<slug:artifact_id>/", revisions.show, name="artifact"),
+    path("<slug:artifact_id>/<int:number>/", revisions.show, name="revision"),
+    path("<slug:artifact_id>/revise/", memory.revise, name="revise-memory"),
+    path("<slug:artifact_id>/retire/", revisions.retire, name="retire"),
+    path("<slug:artifact_id>/restore/", revisions.restore, name="restore"),
+]
+
+evidence_urls = [
+    path("", sources.evidence, name="evidence"),
+    path("<int:position>/", sources.show, name="source"),
+    path("<int:position>/erase/", sources.erase, name="erase"),
+]
 
 urlpatterns = [
     path("", scopes.home, name="home"),
     path("scopes/", scopes.scopes, name="scopes"),
+    path("scopes/<slug:scope_id>/library/", include(library_urls)),
+    path("scopes/<slug:scope_id>/evidence/", include(evidence_urls)),
 ]

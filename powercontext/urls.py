@@ -13,6 +13,7 @@ for pattern in api_urls[0]:
 urlpatterns = [
     path("", include("artifacts.urls")),
     path("", include("review.urls")),
+    path("", include("dream.urls")),
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     # Last, because the API claims "/" too.

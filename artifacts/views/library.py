@@ -1,0 +1,85 @@
+"""Browsing and searching what has been approved or remembered."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django import forms
+from django.db.models import Count
+from django.db.models.functions import Substr
+from django.http import HttpResponse
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_safe
+
+from artifacts.access import Access
+from artifacts.content import Family
+from artifacts.models import Revision
+from artifacts.paging import Page, paginate
+from artifacts.recall.search import search
+from artifacts.views.base import PageRequest, scope_view
+from artifacts.views.filters import Filters
+
+PAGE_SIZE = 50
+TABS = {"": "All", Family.EXPERIENCE: "Experiences", Family.SKILL: "Skills", Family.MEMORY: "Memory"}
+SEARCHED_FIELDS = ["lesson", "situation", "action", "outcome", "name", "description", "instructions", "text"]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    page: Page[Revision]
+    counts: Counter[str]
+    # Ranked results have no next page, so there may be more matches than are counted.
+    is_cut: bool = False
+
+    @property
+    def tabs(self) -> list[tuple[str, str, int]]:
+        return [(key, label, self.counts[key] if key else self.counts.total()) for key, label in TABS.items()]
+
+
+class LibraryFilters(Filters):
+    family = forms.ChoiceField(choices=Family, required=False)
+    retired = forms.BooleanField(required=False)
+    cursor = forms.CharField(max_length=128, required=False)
+
+    def shelf(self) -> Shelf:
+        # The search index holds only what agents can get, so retired Artifacts are matched word by word.
+        return self._ranked() if "q" in self.chosen and "retired" not in self.chosen else self._newest_first()
+
+    def _ranked(self) -> Shelf:
+        found = {
+            family: search(self.scope, self.chosen["q"], families=[family], limit=PAGE_SIZE)
+            for family in Family.values
+        }
+        shown = [found[self.chosen["family"]]] if "family" in self.chosen else list(found.values())
+        best = sorted((hit for hits in shown for hit in hits), key=lambda hit: -hit.score)
+        return Shelf(
+            Page([hit.revision for hit in best], next_cursor=None),
+            Counter({family: len(hits) for family, hits in found.items()}),
+            is_cut=any(len(hits) == PAGE_SIZE for hits in shown),
+        )
+
+    def _newest_first(self) -> Shelf:
+        artifacts = self.scope.artifacts.filter(
+            self.every_word_in([f"head__content__{field}" for field in SEARCHED_FIELDS]),
+            retired_at__isnull="retired" not in self.chosen,
+        )
+        counts = Counter(dict(artifacts.values_list("family").annotate(Count("pk"))))
+        if family := self.chosen.get("family"):
+            artifacts = artifacts.filter(family=family)
+        # Past its family's prefix, an id sorts by creation time.
+        heads = Revision.objects.filter(pk__in=artifacts.values("head")).annotate(
+            serial=Substr("artifact_id", len("exp_") + 1)
+        )
+        page: Page[Revision] = paginate(
+            heads.select_related("artifact"),
+            cursor=self.chosen.get("cursor"),
+            limit=PAGE_SIZE,
+            order="-serial",
+        )
+        return Shelf(page, counts)
+
+
+@require_safe
+@scope_view
+def library(request: PageRequest, access: Access) -> HttpResponse:
+    filters = LibraryFilters(access.scope, request.GET)
+    return TemplateResponse(request, "artifacts/library.html", {"filters": filters, "shelf": filters.shelf()})

@@ -1,0 +1,76 @@
+"""Writing Memory, which takes effect at once."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from artifacts.access import Access, Permission
+from artifacts.actions.memory import remember, revise_memory
+from artifacts.content import Family, Memory
+from artifacts.errors import Conflict, NotFound
+from artifacts.forms import MultilineField, ShapeForm
+from artifacts.markup import mark_up
+from artifacts.models import Revision
+from artifacts.views.base import PageRequest, confirm, scope_view
+from artifacts.views.revisions import get_artifact
+
+
+class MemoryForm(ShapeForm):
+    text = MultilineField(help_text=Memory.model_fields["text"].description or "")
+    kind = forms.CharField(initial="fact", help_text=Memory.model_fields["kind"].description or "")
+    reason = forms.CharField(max_length=2000, required=False, help_text="Optional, for the audit trail.")
+
+    def memory(self) -> Memory | None:
+        if not self.is_valid():
+            return None
+        return self.build(Memory, kind=self.cleaned_data["kind"], text=self.cleaned_data["text"])
+
+    @property
+    def given_reason(self) -> str | None:
+        return self.cleaned_data["reason"] or None
+
+
+@require_http_methods(["GET", "POST"])
+@never_cache
+@scope_view
+def write(request: PageRequest, access: Access) -> HttpResponse:
+    access.require(Permission.REMEMBER)
+    form, draft = MemoryForm(request.POST or None), f"remember:{access.scope.pk}"
+    if memory := form.memory():
+        artifact, is_new = remember(access, memory, reason=form.given_reason)
+        confirm(request, "Remembered." if is_new else "This entry already says that.", draft=draft)
+        return redirect(artifact)
+    return TemplateResponse(request, "artifacts/memory.html", {"form": form, "draft": draft})
+
+
+@require_http_methods(["GET", "POST"])
+@never_cache
+@scope_view
+def revise(request: PageRequest, access: Access, artifact_id: str) -> HttpResponse:
+    access.require(Permission.DECIDE)
+    artifact = get_artifact(access, artifact_id)
+    if artifact.family != Family.MEMORY:
+        raise NotFound("memory")
+    form, draft = MemoryForm(request.POST or None, initial=artifact.head.content), f"remember:{artifact.pk}"
+    seen, their_changes = artifact.head, None
+    if form.is_bound:
+        try:
+            seen = artifact.revisions.get(number=int(request.POST.get("seen", "")))
+        except (ValueError, Revision.DoesNotExist):
+            raise NotFound("revision") from None
+    if memory := form.memory():
+        try:
+            _, changed = revise_memory(access, seen.ref, memory, reason=form.given_reason)
+        except Conflict:
+            # Once they have been shown the newer Revision, saving again knowingly replaces it.
+            head = get_artifact(access, artifact_id).head
+            seen, their_changes = head, mark_up(head.value.texts(), before=seen.value.texts())
+        else:
+            saved = f"Saved as Revision {seen.number + 1}." if changed else "Nothing changed."
+            confirm(request, saved, draft=draft)
+            return redirect(artifact)
+    context = {"form": form, "draft": draft, "artifact": artifact, "seen": seen}
+    return TemplateResponse(request, "artifacts/memory.html", context | {"their_changes": their_changes})

@@ -1,0 +1,92 @@
+"""Browsing evidence, and erasing a Source that should never have been sent."""
+
+from typing import get_args
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST, require_safe
+
+from artifacts.access import Access, Permission
+from artifacts.actions.sources import erase_source
+from artifacts.errors import NotFound
+from artifacts.models import Revision, Source, SourceType
+from artifacts.outcomes import TaskStatus
+from artifacts.paging import Page, paginate
+from artifacts.views.base import PageRequest, confirm, scope_view
+from artifacts.views.filters import Filters
+
+PAGE_SIZE = 30
+MAX_CITING = 50
+TYPES = {
+    "task": ("Task outcomes", Q(is_task=True)),
+    "content": ("Other content", Q(type=SourceType.CONTENT, is_task=False)),
+    "skill-usage": ("Skill usage", Q(type=SourceType.SKILL_USAGE)),
+    "skill-snapshot": ("Skill snapshots", Q(type=SourceType.SKILL_SNAPSHOT)),
+}
+
+
+def _select(label: str, choices: dict[str, str]) -> forms.ChoiceField:
+    widget = forms.Select(attrs={"aria-label": label, "data-submits": True})
+    return forms.ChoiceField(choices={"": f"Any {label.lower()}", **choices}, required=False, widget=widget)
+
+
+class SourceFilters(Filters):
+    type = _select("Type", {key: label for key, (label, _) in TYPES.items()})
+    status = _select("Task status", {status: status.capitalize() for status in get_args(TaskStatus)})
+    cursor = forms.IntegerField(min_value=1, required=False)
+
+    def page(self) -> Page[Source]:
+        sources = self.scope.sources.filter(self.every_word_in(["key", "body__content"]))
+        if key := self.chosen.get("type"):
+            sources = sources.filter(TYPES[key][1])
+        if status := self.chosen.get("status"):
+            sources = sources.filter(is_task=True, task_status=status)
+        rows = sources.select_related("body", "created_by")
+        return paginate(rows, cursor=self.chosen.get("cursor"), limit=PAGE_SIZE, order="-position")
+
+
+class EraseForm(forms.Form):
+    reason = forms.CharField(max_length=2000, help_text="Kept for good, so do not repeat the secret here.")
+    confirmed = forms.BooleanField(label="I understand that this cannot be undone")
+
+
+@require_safe
+@scope_view
+def evidence(request: PageRequest, access: Access) -> HttpResponse:
+    filters = SourceFilters(access.scope, request.GET)
+    return TemplateResponse(request, "artifacts/evidence.html", {"filters": filters, "page": filters.page()})
+
+
+@require_safe
+@scope_view
+def show(request: PageRequest, access: Access, position: int) -> HttpResponse:
+    return _page(request, _get_source(access, position), EraseForm())
+
+
+@require_POST
+@scope_view
+def erase(request: PageRequest, access: Access, position: int) -> HttpResponse:
+    access.require(Permission.MANAGE)
+    source, form = _get_source(access, position), EraseForm(request.POST)
+    if not form.is_valid():
+        return _page(request, source, form)
+    erase_source(access, source, reason=form.cleaned_data["reason"])
+    confirm(request, "Erased. Only its digest is kept.")
+    return redirect(source)
+
+
+def _get_source(access: Access, position: int) -> Source:
+    sources = access.scope.sources.select_related("body", "created_by", "erasure__erased_by")
+    try:
+        return sources.get(position=position)
+    except Source.DoesNotExist:
+        raise NotFound("source") from None
+
+
+def _page(request: PageRequest, source: Source, form: EraseForm) -> HttpResponse:
+    citing = Revision.objects.filter(edges__source=source).select_related("artifact").order_by("-created_at")
+    context = {"source": source, "citing": citing[:MAX_CITING], "erase_form": form}
+    return TemplateResponse(request, "artifacts/source.html", context)

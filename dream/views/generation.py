@@ -1,0 +1,69 @@
+"""Asking the model for a proposal from the evidence that someone ticked in a list."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_http_methods
+
+from artifacts.access import Access, Permission
+from artifacts.content import PROPOSAL_TYPES, Family
+from artifacts.errors import CapacityExceeded, InvalidRequest, NotFound, Unavailable
+from artifacts.evidence import Evidence
+from artifacts.forms import ShapeForm
+from artifacts.refs import MAX_REFERENCES
+from artifacts.views.base import PageRequest, scope_view
+from dream import gateway
+from dream.actions.generation import generate_experience, generate_skill
+from dream.models import Job
+from review.forms.evidence import EvidenceForm
+
+
+class GenerationForm(ShapeForm):
+    reason = forms.CharField(
+        label="What to look for",
+        max_length=2000,
+        required=False,
+        help_text="Optional. The model reads this, and so does the reviewer.",
+    )
+
+
+def selected_evidence(request: PageRequest, access: Access) -> Evidence:
+    """What `?sources=` and `?revisions=` name."""
+    form = EvidenceForm(request.GET)
+    form.full_clean()
+    named = sum(len(set(request.GET.getlist(name))) for name in ("sources", "revisions"))
+    if not 1 <= named <= MAX_REFERENCES:
+        raise InvalidRequest("evidence", f"Go back and select 1 to {MAX_REFERENCES} items.")
+    evidence = form.ticked(access.scope)
+    if len(evidence.sources) + len(evidence.revisions) < named:
+        raise NotFound("evidence")
+    return evidence
+
+
+@require_http_methods(["GET", "POST"])
+@scope_view
+def generate(request: PageRequest, access: Access, family: str) -> HttpResponse:
+    access.require(Permission.CONTRIBUTE)
+    if family not in PROPOSAL_TYPES:
+        raise NotFound("page")
+    evidence = selected_evidence(request, access)
+    form = GenerationForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            job = _submit(access, family, evidence, form.cleaned_data["reason"] or None)
+        except (CapacityExceeded, InvalidRequest, Unavailable) as refusal:
+            form.refuse(refusal)
+        else:
+            return redirect("job", access.scope.pk, job.pk)
+    model = gateway.model_name() if gateway.is_configured() else None
+    context = {"form": form, "family": Family(family), "evidence": evidence, "model": model}
+    return TemplateResponse(request, "dream/generate.html", context)
+
+
+def _submit(access: Access, family: str, evidence: Evidence, reason: str | None) -> Job:
+    if family == Family.EXPERIENCE:
+        return generate_experience(access, evidence.citations, reason=reason)
+    return generate_skill(
+        access, "experience" if evidence.revisions else "source", evidence.citations, reason=reason
+    )

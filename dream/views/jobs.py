@@ -1,0 +1,63 @@
+"""Watching a job until it ends."""
+
+from django.http import HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from artifacts.access import Access
+from artifacts.errors import NotFound
+from artifacts.evidence import Evidence, resolve_evidence
+from artifacts.refs import Citations
+from artifacts.views.base import PageRequest, scope_view
+from dream.actions.generation import Generation, GenerationRequest
+from dream.models import INCUBATION, Job
+from review.models import Candidate
+
+
+def job_url(candidate: Candidate) -> str:
+    return reverse("job", args=[candidate.scope_id, candidate.origin_id])
+
+
+@require_safe
+@never_cache
+@scope_view
+def show(request: PageRequest, access: Access, job_id: str) -> HttpResponse:
+    job = access.scope.jobs.select_related("requested_by").filter(pk=job_id).first()
+    if job is None:
+        raise NotFound("job")
+    stage = f"{job.status}-{job.attempt}"
+    if request.htmx and request.GET.get("seen") == stage:
+        # Swapping in the same words would make a screen reader say them every second.
+        return HttpResponse(status=204)
+    evidence = _evidence(job)
+    context = {
+        "job": job,
+        "stage": stage,
+        "candidates": job.candidates.select_related("current", "target__artifact").order_by("pk"),
+        "evidence": evidence,
+        "retry_url": _retry_url(job, evidence) if evidence else None,
+    }
+    return TemplateResponse(request, "dream/_progress.html" if request.htmx else "dream/job.html", context)
+
+
+def _evidence(job: Job) -> Evidence | None:
+    if job.kind == Generation.name:
+        citations = GenerationRequest.model_validate(job.request).citations
+    elif job.kind == INCUBATION:
+        citations = Citations.model_validate(job.request)
+    else:
+        return None
+    return resolve_evidence(job.scope, citations, bodies=True)
+
+
+def _retry_url(job: Job, evidence: Evidence) -> str | None:
+    """Incubation tries again by itself, and the form has no place for a target."""
+    if job.kind != Generation.name or evidence.target:
+        return None
+    selection = {
+        "sources": [source.position for source in evidence.sources],
+        "revisions": [revision.pk for revision in evidence.revisions],
+    }
+    return reverse("generate", args=[job.scope_id, job.request["family"]], query=selection)
