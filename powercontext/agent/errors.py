@@ -1,0 +1,37 @@
+"""Failures on the agent's machine. Messages are for people and never hold a token."""
+
+from typing import Any
+
+
+class AgentError(Exception):
+    code: str
+
+    def __init__(self, message: str):
+        super().__init__(message)
+        self.message = message
+
+
+class NotConnected(AgentError):
+    """There is no usable URL and token."""
+
+    code = "not_connected"
+
+
+class UnreadableFile(AgentError):
+    code = "unreadable_file"
+
+
+class Unreachable(AgentError):
+    """No answer came in time, or it did not come from a PowerContext server."""
+
+    code = "unreachable"
+
+
+class Refused(AgentError):
+    """The server answered with one of its errors."""
+
+    def __init__(self, status: int, code: str, message: str, details: dict[str, Any] | None = None):
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.details = details or {}
