@@ -1,8 +1,48 @@
 """Candidates that say nearly the same as another, whatever was decided about them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from review.models import Candidate
+from django.db import connection, transaction
+from django.db.models.expressions import RawSQL
+
+from artifacts.content import PROPOSAL_TYPES, Proposal
+from artifacts.models import Scope
+from review.checks.likeness import BAND_WEIGHTS, NEAR_DUPLICATE, Wording, band_keys, similarity
+from review.models import Candidate, LikenessBand
+
+MAX_DUPLICATES = 3
+
+# Each step is limited, so the work is the same however many Candidates are alike: the newest few under
+# each key, then those that share most keys, then one for each Artifact, preferring an approved one.
+_SHORTLIST = f"""
+    SELECT id FROM (
+        SELECT DISTINCT ON (subject) id, shared FROM (
+            SELECT candidate_id AS id, sum((ARRAY{BAND_WEIGHTS})[band]) AS shared
+            FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (key, band), LATERAL (
+                SELECT candidate_id FROM review_likenessband
+                WHERE key = wanted.key ORDER BY candidate_id DESC LIMIT 12
+            ) AS newest
+            GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 24
+        ) AS closest, LATERAL (
+            SELECT split_part(coalesce(result_id, target_id, id), '@', 1) AS subject, result_id
+            FROM review_candidate WHERE id = closest.id LIMIT 1
+        ) AS candidate
+        WHERE id <> %s AND subject <> %s
+        ORDER BY subject, result_id IS NULL, shared DESC, id DESC
+    ) AS one_each
+    ORDER BY shared DESC, id DESC LIMIT 5
+"""
+_WORDINGS = f"""
+    SELECT candidate.id, version.proposal::text
+    FROM ({_SHORTLIST}) AS shortlist
+    JOIN review_candidate AS candidate USING (id)
+    JOIN review_candidateversion AS version ON version.id = candidate.current_id
+    WHERE candidate.scope_id = %s
+"""
+_ADD = """
+    INSERT INTO review_likenessband (key, candidate_id) SELECT unnest(%s::bigint[]), %s ON CONFLICT DO NOTHING
+"""
 
 
 @dataclass(frozen=True)
@@ -12,8 +52,51 @@ class Duplicate:
 
 
 def near_duplicates(candidate: Candidate) -> list[Duplicate]:
-    same = candidate.scope.candidates.filter(fingerprint=candidate.fingerprint).exclude(pk=candidate.pk)
-    return [
-        Duplicate(other, 1.0)
-        for other in same.select_related("current", "decided_by", "result__artifact")[:3]
-    ]
+    """The closest few, best first, with all that a page shows of them."""
+    wording = Wording.of(candidate.current.value.texts())
+    others = Candidate.objects.filter(
+        scope_id=candidate.scope_id, pk__in=RawSQL(_SHORTLIST, _search_for(candidate, wording))
+    ).select_related("current", "decided_by", "result__artifact")
+    by_id = {other.pk: other for other in others}
+    best = _best(wording, {pk: other.current.value for pk, other in by_id.items()})
+    return [Duplicate(by_id[pk], score) for pk, score in best.items()]
+
+
+def near_duplicate_ids(candidate: Candidate, proposal: Proposal) -> list[str]:
+    """The same search without loading models, for the actions."""
+    wording = Wording.of(proposal.texts())
+    with connection.cursor() as cursor:
+        cursor.execute(_WORDINGS, [*_search_for(candidate, wording), candidate.scope_id])
+        parse = PROPOSAL_TYPES[candidate.family].model_validate_json
+        return list(_best(wording, {pk: parse(text) for pk, text in cursor.fetchall()}))
+
+
+def index_candidate(candidate: Candidate, proposal: Proposal) -> None:
+    """Keys of earlier versions stay. They can only add to a shortlist, which is then compared exactly."""
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD, [_keys(candidate, Wording.of(proposal.texts())), candidate.pk])
+
+
+@transaction.atomic
+def rebuild_duplicate_index(scope: Scope) -> int:
+    LikenessBand.objects.filter(candidate__in=scope.candidates.all()).delete()
+    candidates = scope.candidates.select_related("current")
+    for candidate in candidates.iterator(chunk_size=200):
+        index_candidate(candidate, candidate.current.value)
+    return candidates.count()
+
+
+def _keys(candidate: Candidate, wording: Wording) -> list[int]:
+    return list(band_keys(wording, f"{candidate.scope_id} {candidate.family}"))
+
+
+def _search_for(candidate: Candidate, wording: Wording) -> tuple[list[int], str, str]:
+    own_artifact = (candidate.result_id or candidate.target_id or "").partition("@")[0]
+    return _keys(candidate, wording), candidate.pk, own_artifact
+
+
+def _best(wording: Wording, others: Mapping[str, Proposal]) -> dict[str, float]:
+    scores = [(similarity(wording, Wording.of(other.texts())), pk) for pk, other in others.items()]
+    return {
+        pk: score for score, pk in sorted(scores, reverse=True)[:MAX_DUPLICATES] if score >= NEAR_DUPLICATE
+    }

@@ -162,3 +162,17 @@ class Comment(models.Model):
 
     def __str__(self) -> str:
         return f"Comment on {self.candidate_id}"
+
+
+class LikenessBand(models.Model):
+    """The index of near-duplicates: alike Candidates share keys. `powercontext reindex` rebuilds it."""
+
+    pk = models.CompositePrimaryKey("key", "candidate")
+    key = models.BigIntegerField()
+    # Candidates are never deleted, so a constraint would only add a look-up for each row.
+    candidate = models.ForeignKey(
+        Candidate, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+
+    def __str__(self) -> str:
+        return f"Band {self.key} of {self.candidate_id}"

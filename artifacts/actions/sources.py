@@ -7,6 +7,7 @@ from artifacts.access import Access, Permission
 from artifacts.digests import canonical_json, digest_text
 from artifacts.errors import Conflict, InvalidRequest
 from artifacts.evidence import resolve_revisions, resolve_sources
+from artifacts.masking import mask_secrets
 from artifacts.models import Erasure, Source, SourceBody, SourceCounter, SourceType
 from artifacts.models.sources import parse_outcome
 from artifacts.outcomes import TaskOutcome
@@ -55,15 +56,15 @@ def erase_source(access: Access, source: Source, *, reason: str) -> None:
         access.audit("source.erased", f"source_{source.pk}", digest=source.digest, reason=reason)
 
 
-def _scrub(value: Any) -> Any:
-    """PostgreSQL cannot store NUL, and refusing command output for holding one would lose evidence."""
+def _scrub(value: Any, name: str = "") -> Any:
+    """Mask secrets, and replace NUL, which PostgreSQL cannot store. Refusing either would lose evidence."""
     match value:
         case str():
-            return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+            return mask_secrets(value.replace("\0", "\N{REPLACEMENT CHARACTER}"), name=name)
         case list():
             return [_scrub(item) for item in value]
         case dict():
-            return {_scrub(key): _scrub(item) for key, item in value.items()}
+            return {_scrub(key): _scrub(item, key) for key, item in value.items()}
     return value
 
 

@@ -8,7 +8,7 @@ from artifacts.actions.revisions import write_revision
 from artifacts.errors import Conflict, InvalidRequest
 from artifacts.evidence import resolve_evidence
 from review.candidates import lock_candidate, require_open
-from review.duplicates import near_duplicates
+from review.duplicates import near_duplicate_ids
 from review.inspection import inspect
 from review.models import Candidate, Status
 
@@ -44,7 +44,7 @@ def approve(
         version=expected_version,
         revision=candidate.result_id,
         findings=[asdict(finding) for finding in report.findings],
-        near_duplicates=[duplicate.candidate.pk for duplicate in near_duplicates(candidate)],
+        near_duplicates=near_duplicate_ids(candidate, proposal),
     )
     return candidate
 

@@ -9,6 +9,7 @@ from artifacts.ids import new_id
 from artifacts.refs import ArtifactRef, Citations, SourceRef
 from review.candidates import lock_candidate, require_open
 from review.checks.report import Report
+from review.duplicates import index_candidate, near_duplicate_ids
 from review.inspection import inspect
 from review.models import Candidate, CandidateVersion, CheckStatus, Status
 
@@ -112,6 +113,8 @@ def _add_version(
     reason: str | None,
 ) -> CandidateVersion:
     inspection = inspect(proposal, evidence)
+    duplicates = near_duplicate_ids(candidate, proposal)
+    index_candidate(candidate, proposal)
     return CandidateVersion.objects.create(
         id=f"{candidate.pk}@{number}",
         candidate=candidate,
@@ -120,13 +123,13 @@ def _add_version(
         proposal=proposal.model_dump(),
         **evidence.citations.model_dump(exclude={"target"}),
         task_count=inspection.task_count,
-        check_status=_check_status(inspection.report),
+        check_status=_check_status(inspection.report, duplicates),
         reason=reason or "",
         author=access.user,
     )
 
 
-def _check_status(report: Report) -> CheckStatus:
+def _check_status(report: Report, duplicates: list[str]) -> CheckStatus:
     if report.is_serious:
         return CheckStatus.SERIOUS
-    return CheckStatus.ADVICE if report.findings else CheckStatus.CLEAR
+    return CheckStatus.ADVICE if report.findings or duplicates else CheckStatus.CLEAR

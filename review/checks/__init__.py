@@ -1,10 +1,34 @@
 """Deterministic checks of a proposal against its evidence. Pure functions, which advise and never decide."""
 
-from review.checks.report import Finding, Kind, Report, Subject
+from collections.abc import Iterable
+from itertools import chain
+
+from review.checks.claims import check_claims
+from review.checks.grounding import check_grounding
+from review.checks.report import Code, Finding, Kind, Report, Subject
+from review.checks.safety import check_safety
+
+MAX_FINDINGS_PER_KIND = 8
 
 
 def run_checks(subject: Subject) -> Report:
-    findings = []
-    if len(subject.task_statuses) == 1:
-        findings.append(Finding(Kind.CLAIMS, "single_task", "Rests on one task."))
-    return Report(findings=findings, grounded=[])
+    ungrounded, grounded = check_grounding(subject)
+    by_kind = {
+        Kind.SAFETY: check_safety(subject),
+        Kind.GROUNDING: ungrounded,
+        Kind.CLAIMS: check_claims(subject),
+    }
+    findings = chain.from_iterable(_capped(kind, found) for kind, found in by_kind.items())
+    return Report(findings=list(findings), grounded=grounded)
+
+
+def _capped(kind: Kind, found: Iterable[Finding]) -> list[Finding]:
+    """Keeps the first of every code, so that a flood of one cannot hide another. Serious ones lead."""
+    firsts: dict[Code, Finding] = {}
+    repeats = [finding for finding in found if firsts.setdefault(finding.code, finding) is not finding]
+    repeats.sort(key=lambda finding: not finding.is_serious)
+    room = MAX_FINDINGS_PER_KIND - len(firsts)
+    shown = sorted([*firsts.values(), *repeats[:room]], key=lambda finding: not finding.is_serious)
+    if left_out := len(repeats[room:]):
+        shown.append(Finding(kind, Code.MORE, f"And {left_out:,} more like these."))
+    return shown

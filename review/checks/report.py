@@ -11,6 +11,32 @@ class Kind(StrEnum):
     SAFETY = "safety"
 
 
+class Code(StrEnum):
+    """Stored in the audit trail and counted by evaluations, so a value never changes."""
+
+    UNSEEN_COMMAND = "unseen_command"
+    UNSEEN_PATH = "unseen_path"
+    UNSEEN_IDENTIFIER = "unseen_identifier"
+    PARTLY_CHECKED = "partly_checked"
+    UNSUPPORTED_SUCCESS = "unsupported_success"
+    SINGLE_TASK = "single_task"
+    SINGLE_FAILED_TASK = "single_failed_task"
+    CLAIMED_STATUS = "claimed_status"
+    SECRET = "secret"
+    HIDDEN_CHARACTERS = "hidden_characters"
+    INSTRUCTS_REVIEWER = "instructs_reviewer"
+    OVERRIDES_AGENT = "overrides_agent"
+    HOST_EXECUTES = "host_executes"
+    HOST_ATTACHES = "host_attaches"
+    HOST_SUBSTITUTES = "host_substitutes"
+    MORE = "more"
+
+
+SERIOUS_CODES = frozenset(
+    {Code.SECRET, Code.HIDDEN_CHARACTERS, Code.INSTRUCTS_REVIEWER, Code.OVERRIDES_AGENT, Code.HOST_EXECUTES}
+)
+
+
 @dataclass(frozen=True)
 class Passage:
     """A piece of evidence, and the anchor under which a page shows it."""
@@ -38,14 +64,14 @@ class Span:
 @dataclass(frozen=True)
 class Finding:
     kind: Kind
-    code: str
+    code: Code
     # Quotes nothing, so that it is safe in a log or the audit trail; the span points at the text.
     message: str
     span: Span | None = None
 
     @property
     def is_serious(self) -> bool:
-        return self.kind == Kind.SAFETY
+        return self.code in SERIOUS_CODES
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from artifacts.models import Scope
 from artifacts.recall.projection import rebuild
+from review.duplicates import rebuild_duplicate_index
 
 
 class Command(BaseCommand):
-    help = "Rebuild the search index from the current Revisions. Recall keeps working meanwhile."
+    help = "Rebuild the search and near-duplicate indexes. Both keep working meanwhile."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--scope", metavar="ID", help="only this scope")
@@ -17,4 +18,5 @@ class Command(BaseCommand):
         if scope is not None and not (scopes := scopes.filter(pk=scope)):
             raise CommandError(f"There is no scope {scope!r}.")
         for each in scopes:
+            rebuild_duplicate_index(each)
             self.stdout.write(f"{each.pk}: {rebuild(each)} indexed")

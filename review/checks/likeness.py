@@ -1,0 +1,85 @@
+"""How alike two proposals are, and hashes under which alike ones are likely to meet.
+
+Stored hashes come from here: after changing this module, run `powercontext reindex`.
+"""
+
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b, shake_128
+
+from artifacts.recall.terms import terms
+
+NEAR_DUPLICATE = 0.6
+MAX_COMPARED_LENGTH = 4000  # Of each field.
+
+_GIST_FIELDS = ("lesson", "name", "description")
+_DETAIL_FIELDS = ("situation", "action", "outcome", "instructions", "validation")
+_FILLERS = frozenset(
+    terms(
+        "an and are as at be because been but by can do for from had has have if in into is it its of on or "
+        "so such than that the their them then these they this to was we were when which while will with you"
+    )
+)
+
+# MinHash values in each band. Narrow bands catch rewordings. Wide ones still single out the closest
+# match when thousands of proposals share the narrow ones.
+_WHOLE_BANDS = (2, 2, 2, 2, 2, 2, 2, 2, 4, 4, 4, 8, 12)
+_GIST_BANDS = (2, 2, 2, 2, 4)
+# What sharing each key says: one wide band outweighs all the narrow ones.
+BAND_WEIGHTS = [width**3 for width in (*_WHOLE_BANDS, *_GIST_BANDS)]
+_HASHES = struct.Struct(f"<{sum(_WHOLE_BANDS)}I")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The terms of a proposal's point (its lesson, or a Skill's name and description), and of all of it."""
+
+    gist: frozenset[str]
+    whole: frozenset[str]
+
+    @classmethod
+    def of(cls, texts: Mapping[str, str]) -> "Wording":
+        gist = _terms_of(texts, _GIST_FIELDS)
+        return cls(gist, gist | _terms_of(texts, _DETAIL_FIELDS))
+
+
+def similarity(one: Wording, other: Wording) -> float:
+    """From 0 to 1. The same lesson drawn from another task is still a near-duplicate."""
+    whole = _dice(one.whole, other.whole)
+    return max(whole, (2 * _dice(one.gist, other.gist) + whole) / 3)
+
+
+@lru_cache(maxsize=128)
+def band_keys(wording: Wording, namespace: str) -> tuple[int, ...]:
+    """Signed 64-bit keys. The more alike two wordings of one namespace are, the more keys they share."""
+    bands = [*_bands("whole", wording.whole, _WHOLE_BANDS), *_bands("gist", wording.gist, _GIST_BANDS)]
+    digests = (blake2b(f"{namespace} {band}".encode(), digest_size=8).digest() for band in bands)
+    return tuple(int.from_bytes(digest, signed=True) for digest in digests)
+
+
+def _terms_of(texts: Mapping[str, str], fields: tuple[str, ...]) -> frozenset[str]:
+    return _content_terms(" ".join(texts[field][:MAX_COMPARED_LENGTH] for field in fields if field in texts))
+
+
+@lru_cache(maxsize=256)
+def _content_terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text)) - _FILLERS
+
+
+def _dice(one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other)) if one else 0.0
+
+
+def _bands(name: str, words: frozenset[str], widths: tuple[int, ...]) -> Iterator[str]:
+    minimums = list(map(min, zip(*map(_hashes, words), strict=True)))
+    start = 0
+    for width in widths if words else ():
+        yield f"{name} {start} {minimums[start : start + width]}"
+        start += width
+
+
+@lru_cache(maxsize=4096)
+def _hashes(term: str) -> tuple[int, ...]:
+    return _HASHES.unpack(shake_128(term.encode()).digest(_HASHES.size))
