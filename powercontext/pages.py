@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.forms.renderers import TemplatesSetting
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
@@ -20,7 +20,7 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
     def handle_no_permission(
         self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
-    ) -> HttpResponseBase:  # type: ignore[override]
+    ) -> HttpResponseRedirect:
         if htmx := HtmxDetails(request):
             return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
         return super().handle_no_permission(request, view_func)

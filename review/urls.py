@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from review.views import decisions, editing, inbox
 
@@ -11,7 +11,7 @@ candidate_urls = [
     path("revise/", editing.revise, name="revise"),
 ]
 
-scope_urls = [
+scope_urls: list[URLPattern | URLResolver] = [
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/bulk/", decisions.bulk, name="bulk"),

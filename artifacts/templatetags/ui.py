@@ -34,7 +34,7 @@ _AGE_UNITS = [("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60)]
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_MARKDOWN.render(reveal(text)))
+    return SafeString(_MARKDOWN.render(reveal(text)))
 
 
 @register.filter

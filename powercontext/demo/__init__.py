@@ -58,6 +58,7 @@ def _read(name: str) -> Any:
 
 def _outcome(task: dict[str, Any]) -> TaskOutcome:
     claim = {"basis": "declared", "evidence": []}
+    runs = [(status, text.rstrip()) for run in task["runs"] for status, text in run.items()]
     return TaskOutcome.model_validate(
         {
             "schema": "powercontext.task-outcome.v1",
@@ -65,8 +66,11 @@ def _outcome(task: dict[str, Any]) -> TaskOutcome:
             "objective": task["objective"],
             "status": task["status"],
             "summary": task["summary"],
-            "observations": [{"text": run.rstrip(), **claim} for run in task["runs"]],
-            "checks": [{"name": name, "status": status, **claim} for name, status in task["checks"].items()],
+            "observations": [{"text": text, **claim} for _, text in runs],
+            "checks": [
+                {"name": text.splitlines()[0].removeprefix("$ "), "status": status, **claim}
+                for status, text in runs
+            ],
             "produced_artifacts": [],
             "remaining_work": task.get("remaining", []),
         }

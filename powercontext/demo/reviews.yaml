@@ -97,7 +97,7 @@ candidates:
     reason: The same steps came up in three migrations.
     proposal:
       name: migrate-busy-table
-      description: Use when a migration or backfill touches shipments, tracking_events or webhook_deliveries.
+      description: Use when a migration or backfill touches shipments or tracking_events.
       instructions: |
         These tables take writes all day, so no step may hold a lock for long.
 

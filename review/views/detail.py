@@ -64,6 +64,7 @@ def detail_context(access: Access, candidate_id: str, query: QueryDict) -> dict[
         version.value, resolve_evidence(access.scope, candidate.citations_at(version), bodies=True)
     )
     findings = [_show(finding, n, texts) for n, finding in enumerate(inspection.report.findings, 1)]
+    duplicates = near_duplicates(candidate)
     is_open = candidate.is_pending and version.number == candidate.version
     origin = origin_of(candidate)
     return {
@@ -81,7 +82,8 @@ def detail_context(access: Access, candidate_id: str, query: QueryDict) -> dict[
             (title, all_clear, [shown for shown in findings if shown.finding.kind == kind])
             for kind, (title, all_clear) in CHECK_TITLES.items()
         ],
-        "duplicates": near_duplicates(candidate),
+        "duplicates": duplicates,
+        "finding_count": len(findings) + len(duplicates),
         "panels": PANELS[candidate.family] if is_open else [],
         "timeline": timeline(candidate, versions),
         "conflict": explain_conflict(candidate, seen) if seen else None,
