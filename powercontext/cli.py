@@ -15,7 +15,10 @@ SERVER_COMMANDS = {
     "changepassword": "Set a person's password",
 }
 # Commands for the agent's machine, as name: ("module:function", summary). The function gets the arguments.
-AGENT_COMMANDS: dict[str, tuple[str, str]] = {}
+AGENT_COMMANDS: dict[str, tuple[str, str]] = {
+    "connect": ("powercontext.agent.connect:main", "Connect Claude Code or Codex to a scope"),
+    "hook": ("powercontext.agent.hook:main", "Handle one event of an agent's hooks"),
+}
 
 
 def usage() -> str:

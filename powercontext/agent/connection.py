@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from powercontext.agent.errors import NotConnected, UnreadableFile
-from powercontext.agent.files import state_folder, write_atomically
+from powercontext.agent.files import state_folder, write_private
 
 AGENTS = ("claude-code", "codex")
 AGENT_TOKEN_PREFIX = "pca_"
@@ -36,7 +36,7 @@ class Connection(NamedTuple):
 
 
 def find_connection(agent: str, folder: Path | None = None) -> Connection:
-    """The environment's, else the one saved for the nearest enclosing project, else the agent's general one."""
+    """The environment's, else the one saved for the nearest enclosing project, else the general one."""
     url, token = os.environ.get("POWERCONTEXT_URL", ""), os.environ.get("POWERCONTEXT_TOKEN", "")
     if url and token:
         return Connection.of(url, token)
@@ -46,7 +46,8 @@ def find_connection(agent: str, folder: Path | None = None) -> Connection:
     connection = next((saved[place] for place in places if place in saved), None)
     if connection is None:
         raise NotConnected(
-            f"Not connected. Run `powercontext connect {agent}`, or set POWERCONTEXT_URL and POWERCONTEXT_TOKEN."
+            f"Not connected. Run `powercontext connect {agent}`, "
+            "or set POWERCONTEXT_URL and POWERCONTEXT_TOKEN."
         )
     if url and url.strip().rstrip("/") != connection.url:
         # A repository's settings can set variables, and must not be able to draw the saved token elsewhere.
@@ -76,7 +77,7 @@ def save_connections(agent: str, connections: dict[str, Connection]) -> None:
         require_agent_token(connection)
     if connections:
         fields = {place: each._replace(origin=place)._asdict() for place, each in connections.items()}
-        write_atomically(credentials_path(agent), json.dumps(fields, indent=2).encode())
+        write_private(credentials_path(agent), json.dumps(fields, indent=2).encode())
     else:
         credentials_path(agent).unlink(missing_ok=True)
 

@@ -11,6 +11,14 @@ def state_folder() -> Path:
     return Path.home() / ".local" / "state" / "powercontext-agent"
 
 
+def write_private(path: Path, content: bytes) -> None:
+    """Write a file under the state folder, which only its owner can enter."""
+    ignore = state_folder() / ".gitignore"  # Some people keep their whole home folder in Git.
+    if not ignore.exists():
+        write_atomically(ignore, b"*\n")
+    write_atomically(path, content)
+
+
 def write_atomically(path: Path, content: bytes, *, mode: int = PRIVATE) -> None:
     """Readers see the old content or the new. A symlink keeps pointing at the file it named."""
     target = path.resolve()
