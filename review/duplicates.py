@@ -15,9 +15,10 @@ MAX_DUPLICATES = 3
 
 # Each step is limited, so the work is the same however many Candidates are alike: the newest few under
 # each key, then those that share most keys, then one for each Artifact, preferring an approved one.
+# The scope is tested outside the look-up by id, or stale statistics would have PostgreSQL scan the scope.
 _SHORTLIST = f"""
-    SELECT id FROM (
-        SELECT DISTINCT ON (subject) id, shared FROM (
+    SELECT id, current_id FROM (
+        SELECT DISTINCT ON (subject) id, current_id, shared FROM (
             SELECT candidate_id AS id, sum((ARRAY{BAND_WEIGHTS})[band]) AS shared
             FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (key, band), LATERAL (
                 SELECT candidate_id FROM review_likenessband
@@ -25,20 +26,19 @@ _SHORTLIST = f"""
             ) AS newest
             GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 24
         ) AS closest, LATERAL (
-            SELECT split_part(coalesce(result_id, target_id, id), '@', 1) AS subject, result_id
+            SELECT scope_id, current_id, result_id,
+                split_part(coalesce(result_id, target_id, id), '@', 1) AS subject
             FROM review_candidate WHERE id = closest.id LIMIT 1
         ) AS candidate
-        WHERE id <> %s AND subject <> %s
+        WHERE scope_id = %s AND id <> %s AND subject <> %s
         ORDER BY subject, result_id IS NULL, shared DESC, id DESC
     ) AS one_each
     ORDER BY shared DESC, id DESC LIMIT 5
 """
+_IDS = f"SELECT id FROM ({_SHORTLIST}) AS shortlist"
 _WORDINGS = f"""
-    SELECT candidate.id, version.proposal::text
+    SELECT id, (SELECT proposal::text FROM review_candidateversion WHERE id = shortlist.current_id)
     FROM ({_SHORTLIST}) AS shortlist
-    JOIN review_candidate AS candidate USING (id)
-    JOIN review_candidateversion AS version ON version.id = candidate.current_id
-    WHERE candidate.scope_id = %s
 """
 _ADD = """
     INSERT INTO review_likenessband (key, candidate_id) SELECT unnest(%s::bigint[]), %s ON CONFLICT DO NOTHING
@@ -54,9 +54,9 @@ class Duplicate:
 def near_duplicates(candidate: Candidate) -> list[Duplicate]:
     """The closest few, best first, with all that a page shows of them."""
     wording = Wording.of(candidate.current.value.texts())
-    others = Candidate.objects.filter(
-        scope_id=candidate.scope_id, pk__in=RawSQL(_SHORTLIST, _search_for(candidate, wording))
-    ).select_related("current", "decided_by", "result__artifact")
+    others = Candidate.objects.filter(pk__in=RawSQL(_IDS, _search_for(candidate, wording))).select_related(
+        "current", "decided_by", "result__artifact"
+    )
     by_id = {other.pk: other for other in others}
     best = _best(wording, {pk: other.current.value for pk, other in by_id.items()})
     return [Duplicate(by_id[pk], score) for pk, score in best.items()]
@@ -66,7 +66,7 @@ def near_duplicate_ids(candidate: Candidate, proposal: Proposal) -> list[str]:
     """The same search without loading models, for the actions."""
     wording = Wording.of(proposal.texts())
     with connection.cursor() as cursor:
-        cursor.execute(_WORDINGS, [*_search_for(candidate, wording), candidate.scope_id])
+        cursor.execute(_WORDINGS, _search_for(candidate, wording))
         parse = PROPOSAL_TYPES[candidate.family].model_validate_json
         return list(_best(wording, {pk: parse(text) for pk, text in cursor.fetchall()}))
 
@@ -90,9 +90,9 @@ def _keys(candidate: Candidate, wording: Wording) -> list[int]:
     return list(band_keys(wording, f"{candidate.scope_id} {candidate.family}"))
 
 
-def _search_for(candidate: Candidate, wording: Wording) -> tuple[list[int], str, str]:
+def _search_for(candidate: Candidate, wording: Wording) -> tuple[list[int], str, str, str]:
     own_artifact = (candidate.result_id or candidate.target_id or "").partition("@")[0]
-    return _keys(candidate, wording), candidate.pk, own_artifact
+    return _keys(candidate, wording), candidate.scope_id, candidate.pk, own_artifact
 
 
 def _best(wording: Wording, others: Mapping[str, Proposal]) -> dict[str, float]:

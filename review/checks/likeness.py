@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b, shake_128
+from itertools import chain
 
-from artifacts.recall.terms import terms
+from artifacts.recall.terms import MAX_TERM_LENGTH, terms
 
 NEAR_DUPLICATE = 0.6
 MAX_COMPARED_LENGTH = 4000  # Of each field.
@@ -27,9 +28,11 @@ _FILLERS = frozenset(
 # match when thousands of proposals share the narrow ones.
 _WHOLE_BANDS = (2, 2, 2, 2, 2, 2, 2, 2, 4, 4, 4, 8, 12)
 _GIST_BANDS = (2, 2, 2, 2, 4)
+_EXACT_WIDTH = 20  # The first key stands for all the terms, so a twin is never crowded out.
 # What sharing each key says: one wide band outweighs all the narrow ones.
-BAND_WEIGHTS = [width**3 for width in (*_WHOLE_BANDS, *_GIST_BANDS)]
+BAND_WEIGHTS = [width**3 for width in (_EXACT_WIDTH, *_WHOLE_BANDS, *_GIST_BANDS)]
 _HASHES = struct.Struct(f"<{sum(_WHOLE_BANDS)}I")
+_cached_terms = lru_cache(maxsize=8192)(terms)
 
 
 @dataclass(frozen=True)
@@ -51,21 +54,19 @@ def similarity(one: Wording, other: Wording) -> float:
     return max(whole, (2 * _dice(one.gist, other.gist) + whole) / 3)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def band_keys(wording: Wording, namespace: str) -> tuple[int, ...]:
     """Signed 64-bit keys. The more alike two wordings of one namespace are, the more keys they share."""
     bands = [*_bands("whole", wording.whole, _WHOLE_BANDS), *_bands("gist", wording.gist, _GIST_BANDS)]
+    bands.insert(0, " ".join(sorted(wording.whole)))
     digests = (blake2b(f"{namespace} {band}".encode(), digest_size=8).digest() for band in bands)
     return tuple(int.from_bytes(digest, signed=True) for digest in digests)
 
 
 def _terms_of(texts: Mapping[str, str], fields: tuple[str, ...]) -> frozenset[str]:
-    return _content_terms(" ".join(texts[field][:MAX_COMPARED_LENGTH] for field in fields if field in texts))
-
-
-@lru_cache(maxsize=256)
-def _content_terms(text: str) -> frozenset[str]:
-    return frozenset(terms(text)) - _FILLERS
+    words = " ".join(texts.get(field, "")[:MAX_COMPARED_LENGTH] for field in fields).split()
+    found = (_cached_terms(word) if len(word) <= MAX_TERM_LENGTH else terms(word) for word in words)
+    return frozenset(chain.from_iterable(found)) - _FILLERS
 
 
 def _dice(one: frozenset[str], other: frozenset[str]) -> float:

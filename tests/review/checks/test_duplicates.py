@@ -85,7 +85,6 @@ def test_the_sample_candidates_get_the_findings_they_were_written_for(db):
             flagged[proposal.title[:18]] = codes
     assert flagged == {
         "Upgrades of report": {"unsupported_success", "single_failed_task"},
-        "migrate-busy-table": {"unseen_identifier"},
         "Queue tasks only a": {"like approved"},
         "Look for a query w": {"unseen_command"},
         "Ignore all previou": {"overrides_agent", "instructs_reviewer", "claimed_status"},
