@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from artifacts.views import library, memory, revisions, scopes, sources
+from artifacts.views import account, library, memory, revisions, scopes, sources
 
 library_urls = [
     path("", library.library, name="library"),
@@ -20,7 +20,12 @@ evidence_urls = [
 
 urlpatterns = [
     path("", scopes.home, name="home"),
+    path("account/tokens/", account.tokens, name="personal-tokens"),
+    path("account/tokens/<int:token_id>/revoke/", account.revoke, name="revoke-personal-token"),
+    path("account/password/", account.password, name="password"),
+    path("welcome/<int:person_id>/<slug:key>/", account.welcome, name="welcome"),
     path("scopes/", scopes.scopes, name="scopes"),
+    path("scopes/<slug:scope_id>/settings/", include("artifacts.views.settings.urls")),
     path("scopes/<slug:scope_id>/library/", include(library_urls)),
     path("scopes/<slug:scope_id>/evidence/", include(evidence_urls)),
 ]

@@ -2,6 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import URLPattern, include, path
 
+from artifacts.console import site
 from powercontext.api import api
 
 api_urls = api.urls
@@ -14,6 +15,8 @@ urlpatterns = [
     path("", include("artifacts.urls")),
     path("", include("review.urls")),
     path("", include("dream.urls")),
+    path("", include("webhooks.urls")),
+    path("admin/", site.urls),
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     # Last, because the API claims "/" too.

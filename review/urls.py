@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from review.views import decisions, editing, inbox
+from review.views import decisions, editing, inbox, overview
 
 candidate_urls = [
     path("", inbox.inbox, name="candidate"),
@@ -12,6 +12,7 @@ candidate_urls = [
 ]
 
 scope_urls: list[URLPattern | URLResolver] = [
+    path("overview/", overview.overview, name="overview"),
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/bulk/", decisions.bulk, name="bulk"),

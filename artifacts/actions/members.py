@@ -1,8 +1,24 @@
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.db import transaction
 
 from artifacts.access import Access, Permission
 from artifacts.errors import InvalidRequest, NotFound
 from artifacts.models import Membership, Role, Scope, User
+
+
+@transaction.atomic
+def add_member(access: Access, username: str, role: Role) -> Membership:
+    """Let in a person who already has an account."""
+    manager = access.require_user(Permission.MANAGE)
+    person = User.objects.filter(username=username, is_active=True, is_agent=False).first()
+    if person is None:
+        raise InvalidRequest("username", "Nobody has this username. Check its spelling, or invite them.")
+    if person.memberships.filter(scope=access.scope).exists():
+        raise InvalidRequest("username", "This person is already a member.")
+    # Until the link is used, the account is open to whoever made it, who may be a stranger to this scope.
+    if not person.has_usable_password() and not manager.is_superuser:
+        raise InvalidRequest("username", "This person has not used their one-time link yet.")
+    return set_role(access, person, role)
 
 
 @transaction.atomic
@@ -27,6 +43,10 @@ def remove_member(access: Access, member: User) -> None:
     removed, _ = Membership.objects.filter(scope=access.scope, user=member).delete()
     if not removed:
         raise NotFound("member")
+    if not member.memberships.exists():
+        # A fresh unusable password ends an invitation that is still open.
+        invited = User.objects.filter(pk=member.pk, password__startswith=UNUSABLE_PASSWORD_PREFIX)
+        invited.filter(last_login=None).update(password=make_password(None))
     access.audit("member.removed", f"user_{member.pk}", username=member.username)
 
 

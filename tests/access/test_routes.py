@@ -157,6 +157,8 @@ def test_every_route_has_a_row(world, request):
 
     # Ninja's root only ever answers 404.
     routes = {route for route, pattern in walk(get_resolver().url_patterns) if pattern.name != "api-root"}
+    # test_admin.py walks the admin console's routes itself.
+    routes = {route for route in routes if not route.startswith("admin/")}
     assert routes - {route for _, route in rows} == set()
 
     operations = {

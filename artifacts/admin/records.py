@@ -1,0 +1,50 @@
+"""What the console shows and can never change."""
+
+from django.contrib import admin
+from django.utils.text import Truncator
+
+from artifacts.console import ScopedAdmin, ScopeFilter, site
+from artifacts.models import Artifact, AuditEvent, Revision, Source
+
+
+@admin.register(AuditEvent, site=site)
+class AuditEventAdmin(ScopedAdmin):
+    admins_only = True
+    list_display = ["created_at", "actor", "verb", "subject_id", "scope"]
+    fields = [*list_display, "details"]
+    list_filter = [ScopeFilter, "verb", "created_at"]
+    list_select_related = ["actor", "scope"]
+    search_fields = ["subject_id__exact", "actor__username__exact"]
+    search_help_text = "An exact subject id or username."
+
+
+@admin.register(Source, site=site)
+class SourceAdmin(ScopedAdmin):
+    list_display = ["key", "type", "task_status", "size", "scope", "created_by", "created_at"]
+    fields = [*list_display, "position", "digest", "is_erased", "text"]
+    list_filter = [ScopeFilter, "type", "is_task"]
+    list_select_related = ["scope", "created_by"]
+    search_fields = ["key"]
+
+
+@admin.register(Artifact, site=site)
+class ArtifactAdmin(ScopedAdmin):
+    list_display = ["headline", "family", "scope", "retired_at"]
+    list_filter = [ScopeFilter, "family"]
+    list_select_related = ["scope", "head"]
+    search_fields = ["id__exact"]
+
+    def headline(self, artifact: Artifact) -> str:
+        return Truncator(artifact.head.value.title).chars(90)
+
+
+@admin.register(Revision, site=site)
+class RevisionAdmin(ScopedAdmin):
+    scope_path = "artifact__scope"
+    list_display = ["headline", "number", "family", "created_by", "created_at"]
+    list_filter = [ScopeFilter, "family"]
+    list_select_related = ["created_by"]
+    search_fields = ["artifact__id__exact"]
+
+    def headline(self, revision: Revision) -> str:
+        return Truncator(revision.value.title).chars(90)

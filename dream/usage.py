@@ -1,0 +1,58 @@
+"""What a scope has asked of the model."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, Sum
+from django.db.models.functions import TruncDate
+
+from artifacts.charts import Bar, DailyChart, Period, Series, bars
+from artifacts.models import Scope
+from dream.models import Job, JobStatus, ModelCall
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """`reported` is None when no call gave a count, and only a lower bound while any is `unreported`."""
+
+    reported: int | None
+    unreported: int
+
+
+@dataclass(frozen=True)
+class ScopeUsage:
+    calls: int
+    input: Tokens
+    output: Tokens
+    chart: DailyChart
+    outcomes: list[Bar]
+
+
+def scope_usage(scope: Scope, period: Period) -> ScopeUsage:
+    calls = ModelCall.objects.filter(job__scope=scope, started_at__gte=period.start)
+    totals = calls.aggregate(
+        input=Sum("input_tokens"),
+        output=Sum("output_tokens"),
+        no_input=Count("pk", filter=Q(input_tokens=None)),
+        no_output=Count("pk", filter=Q(output_tokens=None)),
+    )
+    days = list(calls.values_list(TruncDate("started_at")).annotate(all=Count("pk"), ok=Count("answered_at")))
+    answered = Series("Answered", "accent", {day: ok for day, _, ok in days})
+    unanswered = Series("No answer", "second", {day: made - ok for day, made, ok in days})
+    return ScopeUsage(
+        calls=answered.total + unanswered.total,
+        input=Tokens(totals["input"], totals["no_input"]),
+        output=Tokens(totals["output"], totals["no_output"]),
+        chart=DailyChart(period, answered, unanswered),
+        outcomes=_outcomes(scope, period),
+    )
+
+
+def _outcomes(scope: Scope, period: Period) -> list[Bar]:
+    jobs = Job.objects.filter(scope=scope, created_at__gte=period.start)
+    rows = jobs.values_list("status", "outcome", "error_code").annotate(count=Count("pk")).order_by("-count")
+    return bars(
+        [
+            (outcome or error_code or status, "bad" if status == JobStatus.FAILED else "accent", count)
+            for status, outcome, error_code, count in rows
+        ]
+    )
