@@ -1,7 +1,7 @@
 """Geometry for small SVG charts. Positions are percentages, so a chart stretches and its text does not."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import count
@@ -87,7 +87,7 @@ class DailyChart:
 
 def _axis_top(peak: int) -> int:
     """The least round number at or above the peak whose half is also whole."""
-    tops = (step * 10**power for power in count() for step in (2, 4, 6, 8, 10, 12, 16))
+    tops: Iterator[int] = (step * 10**power for power in count() for step in (2, 4, 6, 8, 10, 12, 16))
     return next(top for top in tops if top >= peak)
 
 

@@ -73,7 +73,7 @@ class PersonAdmin(ScopedAdmin):
 class TokenAdmin(ScopedAdmin):
     admins_only = True
     list_display = ["name", "hint", "user", "kind", "created_at", "last_used_at", "revoked_at"]
-    fields = list_display
+    fields = ["name", "hint", "user", "created_at", "last_used_at", "revoked_at"]
     list_filter = [ScopeFilter]
     list_select_related = ["user"]
     search_fields = ["name", "hint", "user__username"]

@@ -11,7 +11,7 @@ from artifacts.models import Artifact, AuditEvent, Revision, Source
 class AuditEventAdmin(ScopedAdmin):
     admins_only = True
     list_display = ["created_at", "actor", "verb", "subject_id", "scope"]
-    fields = [*list_display, "details"]
+    fields = ["created_at", "actor", "verb", "subject_id", "scope", "details"]
     list_filter = [ScopeFilter, "verb", "created_at"]
     list_select_related = ["actor", "scope"]
     search_fields = ["subject_id__exact", "actor__username__exact"]
@@ -21,7 +21,7 @@ class AuditEventAdmin(ScopedAdmin):
 @admin.register(Source, site=site)
 class SourceAdmin(ScopedAdmin):
     list_display = ["key", "type", "task_status", "size", "scope", "created_by", "created_at"]
-    fields = [*list_display, "position", "digest", "is_erased", "text"]
+    readonly_fields = ["is_erased", "text"]
     list_filter = [ScopeFilter, "type", "is_task"]
     list_select_related = ["scope", "created_by"]
     search_fields = ["key"]

@@ -101,3 +101,8 @@ def test_list_queries_do_not_grow_with_rows(admin, root, count_queries):
         )
     assert counts[0] == counts[1]
     assert max(counts[1]) == 7
+
+
+def test_the_scope_filter_narrows_a_list(admin, root, stranger):
+    listing = signed_in(root).get(PEOPLE, {"scope": stranger.scope.pk})
+    assert list(listing.context["cl"].result_list) == [stranger.user]
