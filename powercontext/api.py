@@ -6,7 +6,6 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
@@ -16,23 +15,29 @@ from artifacts.actions.tokens import authenticate
 from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized
 from artifacts.models import User
 from artifacts.shapes import describe_problems, list_problems
+from powercontext.openapi import DocumentedAPI
 from powercontext.refusals import error_json, respond
 
 V1_ROUTERS = [
     "powercontext.capabilities.router",
+    "artifacts.api.identity.router",
     "artifacts.api.scopes.router",
     "artifacts.api.sources.router",
+    "artifacts.api.usage.router",
     "artifacts.api.revisions.router",
     "artifacts.api.memory.router",
     "artifacts.api.context.router",
     "review.api.candidates.router",
     "dream.api.router",
+    "webhooks.api.router",
 ]
+# What an agent calls as it works. The first such call shows that its hooks run.
+EVENT_PATHS = {"/v1/context/prepare", "/v1/sources/content", "/v1/work/outcomes/record", "/v1/skill/usage"}
 
 
 class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User:
-        return authenticate(token)
+        return authenticate(token, is_event=request.path_info in EVENT_PATHS)
 
 
 class StrictJSON(Parser):
@@ -42,7 +47,7 @@ class StrictJSON(Parser):
         return from_json(request.body, allow_inf_nan=False)
 
 
-api = NinjaAPI(
+api = DocumentedAPI(
     title="PowerContext Inbox",
     version=version("powercontext-inbox"),
     urls_namespace="api",

@@ -4,8 +4,16 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from powercontext.services.errors import StartupError
 from powercontext.services.home import default_cache, default_home
@@ -26,11 +34,16 @@ def _url_like(example: str, *other_schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 DatabaseUrl = Annotated[str, _url_like("postgresql://user:password@host/name", "postgres")]
 RedisUrl = Annotated[str, _url_like("redis://host:6379/0", "rediss", "redis+socket")]
 ModelUrl = Annotated[str, _url_like("http://127.0.0.1:8081/v1", "https")]
 Origin = Annotated[str, _url_like("https://inbox.example.com", "http")]
+Networks = Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_split)]
 
 
 class Environment(BaseSettings):
@@ -45,6 +58,7 @@ class Environment(BaseSettings):
     public_url: Origin | None = None
     allowed_hosts: str = ""
     debug: bool = False
+    webhook_private_networks: Networks = []
 
     model: str | None = None
     model_base_url: ModelUrl | None = None

@@ -29,6 +29,7 @@ INSTALLED_APPS = [
     "artifacts",
     "review",
     "dream",
+    "webhooks",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -128,6 +129,8 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     "incubate": {"task": "dream.incubate", "schedule": 2, "options": {"expires": 30}},
     "sweep": {"task": "dream.sweep", "schedule": 5, "options": {"expires": 30}},
+    "digests": {"task": "webhooks.queue_digests", "schedule": 30, "options": {"expires": 30}},
+    "dispatch": {"task": "webhooks.dispatch", "schedule": 3, "options": {"expires": 30}},
 }
 
 GENERATION_MODEL = env.model
@@ -137,6 +140,9 @@ GENERATION_EVIDENCE_BYTES = env.evidence_bytes
 GENERATION_OUTPUT_TOKENS = env.model_output_tokens
 GENERATION_TIMEOUT_SECONDS = env.model_timeout_seconds
 INCUBATION_QUIET_SECONDS = env.incubation_quiet_seconds
+
+PUBLIC_URL = env.public_url
+WEBHOOK_PRIVATE_NETWORKS = env.webhook_private_networks
 
 LOGGING = {
     "version": 1,

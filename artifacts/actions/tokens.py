@@ -30,6 +30,14 @@ def issue_personal_token(person: User, *, name: str) -> str:
 @transaction.atomic
 def issue_agent_token(access: Access, *, name: str) -> str:
     """A second token under the same name is the same agent, which is how a token is rotated."""
+    agent = enrol_agent(access, name)
+    token, secret = _issue(agent, agent.first_name, AGENT_PREFIX)
+    access.audit("token.issued", f"token_{token.pk}", agent=agent.first_name)
+    return secret
+
+
+def enrol_agent(access: Access, name: str) -> User:
+    """The scope's agent of this name, made if need be. A step of giving it a credential."""
     access.require(Permission.MANAGE)
     name = _clean_name(name)
     agent = User.objects.filter(is_agent=True, first_name=name, memberships__scope=access.scope).first()
@@ -38,9 +46,7 @@ def issue_agent_token(access: Access, *, name: str) -> str:
             username=new_id("agent"), first_name=name, is_agent=True, password=make_password(None)
         )
         Membership.objects.create(scope=access.scope, user=agent, role=Role.AGENT)
-    token, secret = _issue(agent, name, AGENT_PREFIX)
-    access.audit("token.issued", f"token_{token.pk}", agent=name)
-    return secret
+    return agent
 
 
 @transaction.atomic
@@ -59,7 +65,8 @@ def revoke_token(user: User, token: Token) -> None:
         )
 
 
-def authenticate(secret: str) -> User:
+def authenticate(secret: str, *, is_event: bool = False) -> User:
+    """An event is a recall or evidence: the sign that an agent is at work, and not merely set up."""
     # A plain digest is enough: unlike a password, 256 random bits cannot be guessed.
     try:
         token = Token.objects.select_related("user").get(digest=digest_text(secret))
@@ -68,7 +75,9 @@ def authenticate(secret: str) -> User:
     if token.revoked_at or not token.user.is_active:
         raise Unauthorized("The bearer token has been revoked.")
     now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+    if is_event and token.first_event_at is None:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now, first_event_at=now)
+    elif token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token.user
 

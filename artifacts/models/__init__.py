@@ -3,6 +3,7 @@ from artifacts.models.audit import AuditEvent
 from artifacts.models.revisions import Artifact, LineageEdge, Revision
 from artifacts.models.search import SearchDocument, TermTally
 from artifacts.models.sources import Erasure, Source, SourceBody, SourceCounter, SourceType
+from artifacts.models.usage import SkillUse
 
 __all__ = [
     "Artifact",
@@ -15,6 +16,7 @@ __all__ = [
     "Scope",
     "ScopeBinding",
     "SearchDocument",
+    "SkillUse",
     "Source",
     "SourceBody",
     "SourceCounter",

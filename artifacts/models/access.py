@@ -31,6 +31,11 @@ class ScopeQuerySet(models.QuerySet["Scope"]):
     def visible_to(self, user: User) -> "ScopeQuerySet":
         return self.all() if user.is_superuser else self.filter(memberships__user=user)
 
+    def default_for(self, user: User) -> "Scope | None":
+        """An agent's own scope; for a person, the server's default if they are in it."""
+        scopes = self.visible_to(user)
+        return (scopes if user.is_agent else scopes.filter(is_default=True)).first()
+
     def by_activity(self) -> "ScopeQuerySet":
         events = apps.get_model("artifacts.AuditEvent").objects.filter(scope=OuterRef("pk"))
         return self.order_by(Subquery(events.order_by("-pk").values("pk")[:1]).desc())
@@ -104,6 +109,7 @@ class Token(models.Model):
     hint = models.CharField(editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, blank=True)
+    first_event_at = models.DateTimeField(null=True, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:

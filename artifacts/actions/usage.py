@@ -1,0 +1,35 @@
+from django.db import transaction
+
+from artifacts.access import Access, Permission
+from artifacts.actions.sources import capture
+from artifacts.content import Family
+from artifacts.errors import Conflict, InvalidRequest
+from artifacts.evidence import get_revision, resolve_sources
+from artifacts.models import SkillUse, Source, SourceType
+from artifacts.usage import UsageReport
+
+
+@transaction.atomic
+def record_usage(access: Access, key: str, report: UsageReport) -> Source:
+    """Store one observation of an exact Skill Revision. The same key and report again is a replay."""
+    access.require(Permission.CONTRIBUTE)
+    if report.skill_ref.family != Family.SKILL:
+        raise InvalidRequest("skill_ref", "Must name a Skill.", reason="wrong_family")
+    revision = get_revision(access.scope, report.skill_ref)
+    if report.package_digest != f"sha256:{revision.package_digest}":
+        raise InvalidRequest(
+            "package_digest", "Is not the digest of this Revision's package.", reason="digest_mismatch"
+        )
+    try:
+        resolve_sources(access.scope, [report.task_source] if report.task_source else [])
+    except InvalidRequest as unknown:
+        raise InvalidRequest("task_source", unknown.problem, reason="unknown_reference") from None
+
+    content = report.model_dump_json(include=set(UsageReport.model_fields), exclude_none=True)
+    try:
+        source = capture(access, key, content, type=SourceType.SKILL_USAGE)
+    except Conflict:
+        raise Conflict("This id already names another observation.", code="generation_conflict") from None
+    counted = report.model_dump(include={"selected", "invoked", "validation", "outcome"})
+    SkillUse.objects.get_or_create(source=source, defaults={"revision": revision, **counted})
+    return source

@@ -1,0 +1,72 @@
+from functools import partial
+
+import pytest
+from django.db import DatabaseError
+
+from artifacts.actions.usage import record_usage
+from artifacts.models import SkillUse
+from artifacts.usage import UsageReport
+from tests.support import build
+from tests.support.cast import error_of
+from tests.support.problems import problem_of
+from tests.support.races import race
+from tests.webhooks.helpers import usage
+
+
+@pytest.fixture
+def skill(reviewer):
+    return build.approved(reviewer, build.skill())
+
+
+def test_a_replay_counts_once_and_another_body_conflicts(agent_api, skill):
+    first, again = (agent_api("skill/usage", **usage(skill, observation_id="a")) for _ in range(2))
+    changed = agent_api("skill/usage", **usage(skill, observation_id="a", outcome="failure"))
+
+    assert (first.status_code, again.status_code) == (201, 201)
+    assert first.json() == again.json()
+    assert first.json()["source"] == {"name": "skill-usage", "source_id": "a"}
+    assert error_of(changed) == (409, "generation_conflict")
+    assert SkillUse.objects.get().revision == skill
+
+
+def test_simultaneous_replays_count_once(transactional_db, agent, skill):
+    record = partial(record_usage, agent, "a", UsageReport(**usage(skill)))
+    assert len(set(race(record, record, record))) == 1
+    assert SkillUse.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"package_digest": "sha256:" + "0" * 64}, "package_digest"),
+        ({"invoked": True}, "invoked"),
+        ({"task_source": {"name": "content", "source_id": "missing"}}, "task_source"),
+        ({"skill_ref": {"family": "experience", "artifact_id": "exp_1", "revision": 1}}, "skill_ref"),
+    ],
+)
+def test_a_bad_report_names_its_field(agent_api, skill, change, field):
+    assert problem_of(agent_api("skill/usage", **usage(skill, observation_id="a", **change)))[0] == field
+    assert not SkillUse.objects.exists()
+
+
+def test_only_an_invoked_skill_passes_or_fails(agent, reviewer, skill):
+    second = build.approved(reviewer, build.skill(description="Use it later."), target=skill)
+    reports = [
+        usage(skill),
+        usage(skill, invoked="false"),
+        usage(skill, invoked="false", outcome="failure", selected=False),
+        usage(skill, invoked="unknown"),
+        usage(skill, validation="unknown"),
+        usage(skill, validation="failed"),
+        usage(skill, outcome="failure"),
+        usage(second),
+    ]
+    for number, report in enumerate(reports):
+        record_usage(agent, str(number), UsageReport(**report))
+
+    tally = SkillUse.objects.tally()
+    names = ["times_selected", "times_invoked", "passed", "failed", "unknown"]
+    assert [tally[skill.pk][name] for name in names] == [6, 4, 1, 2, 2]
+    assert [tally[second.pk][name] for name in names] == [1, 1, 1, 0, 0]
+    with pytest.raises(DatabaseError):
+        SkillUse.objects.update(validation="passed")

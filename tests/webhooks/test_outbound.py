@@ -1,0 +1,155 @@
+import json
+import time
+from datetime import timedelta
+from functools import partial
+
+import pytest
+from django.utils import timezone
+from standardwebhooks import Webhook
+
+from artifacts.actions.scopes import describe_scope
+from review.actions import reject
+from tests.support import build
+from tests.support.races import race
+from webhooks import digest, transport
+from webhooks.actions import outbound, setup
+from webhooks.models import Destination, Message
+
+
+@pytest.fixture
+def after(monkeypatch):
+    """`after(minutes=2)` moves the clock on and does what the scheduler would."""
+    real_now, skipped = timezone.now, []
+    monkeypatch.setattr(timezone, "now", lambda: real_now() + sum(skipped, timedelta()))
+
+    def advance(**time):
+        skipped.append(timedelta(**time))
+        outbound.queue_digests()
+        for message_id in outbound.due_messages():
+            outbound.send(message_id)
+
+    return advance
+
+
+def counts(receiver):
+    sent = [json.loads(body)["data"] for _, body in receiver.received]
+    return [(data["new"], data["pending"]) for data in sent]
+
+
+def test_a_digest_is_signed_and_holds_counts_and_links_only(admin, destination, receiver, after):
+    describe_scope(admin, title="R&D <!channel>", summary="-")
+    first = build.approved(admin)
+    source = build.task(admin, objective="zanzibar")
+    build.pending(admin, build.experience(lesson="zanzibar"), sources=[source], target=first)
+    build.approved(admin, build.experience(lesson="Rival"), target=first)
+    build.pending(admin)
+    rotated = setup.rotate_secret(admin, Destination, destination.pk)
+    after(minutes=2)
+
+    [(headers, body)] = receiver.received
+    payload = Webhook(rotated.secret).verify(body, headers)
+    assert Webhook(destination.secret).verify(body, headers) == payload
+    assert b"zanzibar" not in body
+    assert payload["data"]["oldest_age_seconds"] >= 120
+    inbox = f"http://inbox.test/scopes/{admin.scope.pk}/inbox/"
+    assert payload["text"] == (
+        f"<{inbox}|R&amp;D &lt;!channel&gt;>: 2 waiting for review, 2 new. The oldest has waited 2 minutes. "
+        f"<{inbox}?change=stale|1 with a stale target>."
+    )
+
+
+def test_arrivals_are_batched_and_a_neglected_inbox_is_recalled_daily(agent, destination, receiver, after):
+    build.pending(agent)
+    after(seconds=20)
+    build.pending(agent)
+    after(minutes=1)
+    build.pending(agent)
+    after(minutes=5)
+    assert counts(receiver) == [(2, 2)]
+    after(minutes=11)
+    after(hours=23)
+    assert counts(receiver) == [(2, 2), (1, 3)]
+    after(hours=2)
+    assert counts(receiver) == [(2, 2), (1, 3), (0, 3)]
+
+
+def test_nothing_is_said_of_decided_or_foreign_candidates(reviewer, stranger, destination, receiver, after):
+    reject(reviewer, build.pending(reviewer).pk, expected_version=1, reason="No")
+    build.pending(stranger)
+    after(days=2)
+    assert not receiver.received
+
+
+def test_a_note_is_announced_each_time_it_appears(destination, receiver, after, monkeypatch):
+    monkeypatch.setattr(digest, "NOTES", [])
+    lines = iter(["Paused <now>", "Paused <now>", None, "Paused <now>"])
+    digest.register_note(lambda scope: next(lines))
+    for _ in range(4):
+        after(hours=1)
+    assert [json.loads(body)["text"].splitlines()[1] for _, body in receiver.received] == [
+        "Paused &lt;now&gt;"
+    ] * 2
+
+
+def test_retries_keep_their_id_and_hold_back_the_next_digest(agent, destination, receiver, after):
+    receiver.reply(429, "Retry-After: 3600")
+    build.pending(agent)
+    after(minutes=2)
+    build.pending(agent)
+    after(minutes=30)
+    assert len(receiver.received) == 1
+    receiver.reply(204)
+    after(minutes=31)
+    after(seconds=30)
+    ids = [headers["webhook-id"] for headers, _ in receiver.received]
+    assert ids[0] == ids[1] != ids[2]
+    assert counts(receiver) == [(1, 1), (1, 1), (1, 2)]
+
+
+def test_it_gives_up_after_six_attempts(agent, destination, receiver, after):
+    receiver.reply(500)
+    build.pending(agent)
+    for minutes in (2, 1, 5, 30, 120, 300, 600):
+        after(minutes=minutes)
+    message = Message.objects.get()
+    assert (len(receiver.received), message.due_at, message.problem) == (6, None, "It answered 500.")
+
+
+def test_410_stops_a_destination_until_a_test_resumes_it(admin, destination, receiver, after):
+    receiver.reply(410)
+    build.pending(admin)
+    after(minutes=2)
+    build.pending(admin)
+    after(days=2)
+    assert len(receiver.received) == 1
+    receiver.reply(200)
+    setup.send_test(admin, destination.pk)
+    after(seconds=1)
+    assert {json.loads(body)["type"] for _, body in receiver.received[1:]} == {"inbox.test", "inbox.digest"}
+
+
+def test_an_attempt_that_dies_is_made_again(admin, destination, receiver, after, monkeypatch):
+    setup.send_test(admin, destination.pk)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
+        patch.setattr(transport, "post", lambda *request: 1 / 0)
+        after(seconds=1)
+    after(seconds=10)
+    assert not receiver.received
+    after(minutes=2)
+    assert Message.objects.get().delivered_at
+
+
+def test_rival_workers_send_once(transactional_db, admin, destination, receiver):
+    setup.send_test(admin, destination.pk)
+    race(*[partial(outbound.send, Message.objects.get().pk)] * 4)
+    assert len(receiver.received) == 1
+
+
+def test_a_real_worker_sends_what_was_queued_before_it_started(start_worker, admin, destination, receiver):
+    setup.send_test(admin, destination.pk)
+    start_worker(beat=True, POWERCONTEXT_WEBHOOK_PRIVATE_NETWORKS="10.20.0.0/16, 127.0.0.1")
+    deadline = time.monotonic() + 60
+    while Message.objects.get().due_at and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert Message.objects.get().delivered_at
+    assert len(receiver.received) == 1

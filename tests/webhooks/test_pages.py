@@ -1,0 +1,62 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from tests.support.cast import signed_in
+from tests.webhooks.helpers import send, send_signed
+from webhooks.actions import setup
+from webhooks.models import Destination, Sender, new_secret
+
+
+def test_a_secret_is_shown_once_and_a_url_never(admin, receiver):
+    client, scope_id = signed_in(admin), admin.scope.pk
+    form = {"name": "Chat", "url": f" {receiver.url} ", "pace": 60}
+    added = client.post(reverse("add-destination", args=[scope_id]), form)
+    destination = Destination.objects.get()
+    later = "".join(client.get(reverse(name, args=[scope_id])).text for name in ("webhooks", "audit"))
+
+    assert destination.url == receiver.url
+    assert destination.secret in added.text
+    assert "no-store" in added["Cache-Control"]
+    assert destination.secret not in later
+    assert "webhook destination" in later
+    assert "private-path" not in added.text + later
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["file:///x", "chat.test/x", "https://me:pw@chat.test/", "https://a..test/", "https://chat.test:99999/"],
+)
+def test_an_unusable_url_is_refused_on_its_field(admin, url):
+    form = {"name": "Chat", "url": url, "pace": 15}
+    response = signed_in(admin).post(reverse("add-destination", args=[admin.scope.pk]), form)
+    assert list(response.context["destination_form"].errors) == ["url"]
+    assert not Destination.objects.exists()
+
+
+def test_senders_are_unique_and_limited(admin, monkeypatch):
+    monkeypatch.setattr(setup, "MAX_WEBHOOKS", 2)
+    url = reverse("add-sender", args=[admin.scope.pk])
+    pages = [signed_in(admin).post(url, {"name": name}).text for name in "aabc"]
+    assert "has this name already" in pages[1]
+    assert "Remove one first" in pages[3]
+    assert Sender.objects.count() == 2
+
+
+def test_the_page_explains_refusals_in_a_fixed_number_of_queries(admin, agent_api, receiver):
+    client, totals = signed_in(admin), []
+    for name in "abc":
+        sender = setup.add_sender(admin, name=name)
+        draft = setup.DestinationDraft(name=name, url=receiver.url)
+        setup.send_test(admin, setup.add_destination(admin, draft, site_url="http://inbox.test").pk)
+        send_signed(admin.scope.pk, sender.secret)
+        send_signed(admin.scope.pk, new_secret())
+        send(agent_api, {"type": "git.result", "data": {}}, id="<b>")
+        with CaptureQueriesContext(connection) as queries:
+            text = client.get(reverse("webhooks", args=[admin.scope.pk])).text
+        totals.append(len(queries))
+    assert len(set(totals)) == 1
+    assert "data.title: Field required" in text
+    assert "matched no sender" in text
+    assert "<b>" not in text

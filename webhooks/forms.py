@@ -1,0 +1,36 @@
+from django import forms
+
+from artifacts.forms import ShapeForm
+from webhooks.models import Pace
+
+
+class SenderForm(ShapeForm):
+    name = forms.CharField(
+        max_length=100,
+        help_text="Its evidence is shown under this name.",
+        widget=forms.TextInput({"placeholder": "github-actions"}),
+    )
+
+
+class DestinationForm(ShapeForm):
+    name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "#reviews"}))
+    url = forms.CharField(
+        label="URL",
+        max_length=2000,
+        help_text="A Slack incoming webhook, or any endpoint that takes JSON. Only its host is shown again.",
+        widget=forms.URLInput({"placeholder": "https://hooks.slack.com/services/…", "autocomplete": "off"}),
+    )
+    pace = forms.TypedChoiceField(label="At most", choices=Pace.choices, coerce=int)
+
+
+AGENT_KINDS = {"claude-code": "Claude Code", "codex": "Codex"}
+
+
+class ConnectForm(ShapeForm):
+    kind = forms.ChoiceField(choices=AGENT_KINDS, initial="claude-code", widget=forms.RadioSelect)
+    name = forms.CharField(
+        label="Name (optional)",
+        max_length=100,
+        required=False,
+        help_text="Its evidence is shown under this name. Say whose it is if there will be several.",
+    )

@@ -1,0 +1,53 @@
+"""From a new agent token to that agent's first event."""
+
+import shlex
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_http_methods, require_safe
+
+from artifacts.access import Access
+from artifacts.actions.tokens import issue_agent_token
+from artifacts.digests import digest_text
+from artifacts.errors import InvalidRequest
+from artifacts.models import Token
+from artifacts.views.base import PageRequest
+from artifacts.views.settings.base import settings_view
+from webhooks.forms import AGENT_KINDS, ConnectForm
+from webhooks.views.base import site_url
+
+
+@require_http_methods(["GET", "POST"])
+@settings_view
+def connect(request: PageRequest, access: Access) -> HttpResponse:
+    form = ConnectForm(request.POST or None)
+    if form.is_valid():
+        kind = form.cleaned_data["kind"]
+        try:
+            secret = issue_agent_token(access, name=form.cleaned_data["name"] or kind)
+        except InvalidRequest as refusal:
+            form.refuse(refusal)
+        else:
+            context = {
+                "kind": kind,
+                "product": AGENT_KINDS[kind],
+                "token": Token.objects.get(digest=digest_text(secret)),
+                "line": shlex.join(
+                    ["powercontext", "connect", kind, "--url", site_url(request), "--token", secret]
+                ),
+            }
+            return TemplateResponse(request, "webhooks/connect_steps.html", context)
+    return TemplateResponse(request, "webhooks/connect.html", {"form": form})
+
+
+@require_safe
+@settings_view
+def progress(request: PageRequest, access: Access, token_id: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=token_id, user__is_agent=True, user__memberships__scope=access.scope)
+    is_waiting = not (token.first_event_at or token.revoked_at)
+    if is_waiting and request.GET.get("used") == ("yes" if token.last_used_at else "no"):
+        # Swapping in the same words would have a screen reader repeat them.
+        return HttpResponse(status=204)
+    template = "webhooks/_progress.html" if request.htmx else "webhooks/connect_progress.html"
+    return TemplateResponse(request, template, {"token": token})
