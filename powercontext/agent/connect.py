@@ -98,11 +98,11 @@ def _apply(
 ) -> bool:
     """Whether anything differs. Only our own entries are shown, as settings may hold other secrets."""
     changes = {}
-    for file in settings.changed_files():
+    for file, text in settings.changes().items():
         is_hooks = file is settings.hooks
         changes[file.path] = f"the {' and '.join(EVENTS)} hooks" if is_hooks else f"the MCP server {MCP_NAME}"
         if not dry_run:
-            file.save()
+            file.save(text)
     if connections != saved_connections(settings.agent):
         changes[credentials_path(settings.agent)] = "the URL and token"
         if not dry_run:

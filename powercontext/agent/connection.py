@@ -85,8 +85,8 @@ def save_connections(agent: str, connections: dict[str, Connection]) -> None:
 def require_agent_token(connection: Connection) -> None:
     if not connection.token.startswith(AGENT_TOKEN_PREFIX):
         raise NotConnected(
-            f"Use an agent token ({AGENT_TOKEN_PREFIX}…): with a personal one, an agent could approve its own "
-            "proposals. The scope's “Connect an agent” page makes one."
+            f"Use an agent token ({AGENT_TOKEN_PREFIX}…): with a personal one, an agent could approve its "
+            "own proposals. The scope's “Connect an agent” page makes one."
         )
 
 

@@ -1,4 +1,4 @@
-"""Make text fit to leave the machine: masked first, and only then cut, so no cut can hide a secret's shape."""
+"""Make text fit to leave the machine: masked before it is cut, as half a secret goes unrecognised."""
 
 import json
 import re

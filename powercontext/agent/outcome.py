@@ -21,7 +21,8 @@ OMISSION_BYTES = 150
 
 # Looking around says nothing about whether the task worked.
 _LOOKING = re.compile(
-    r"(?:ls|cat|head|tail|grep|rg|find|pwd|echo|wc|which|tree|sed -n|git (?:status|diff|log|show))(?: [^;&>\n]*)?"
+    r"(?:ls|cat|head|tail|grep|rg|find|pwd|echo|wc|which|tree|sed -n|git (?:status|diff|log|show))"
+    r"(?: [^;&>\n]*)?"
 )
 _HIDES_FAILURE = re.compile(r"\| *(?:tail|head|tee|grep)\b|\|\| *(?:true|echo|:)")
 

@@ -37,7 +37,7 @@ class Spool:
         return sorted(written, key=written.__getitem__)
 
     def deliver(self, client: Client) -> None:
-        """Send until the server fails or time runs out. What can never be accepted is dropped, then raised."""
+        """Send until the server fails or time runs out. One that can never be accepted is dropped."""
         dropped: AgentError | None = None
         for path in self.waiting():
             try:

@@ -48,7 +48,7 @@ def _rows_of_turn(path: Path, prompt_id: str) -> list[Row]:
         if row.get("isSidechain") or row.get("type") not in ("user", "assistant", "attachment"):
             continue
         unclaimed.append(row)
-        if row["type"] != "user" or "promptId" not in row:
+        if row["type"] != "user" or not row.get("promptId"):
             continue
         if row["promptId"] == prompt_id:
             rows += unclaimed

@@ -1,0 +1,1 @@
+from tests.agent.machine import machine  # noqa: F401
