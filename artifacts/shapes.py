@@ -36,7 +36,11 @@ Identifier = Annotated[str, Field(min_length=1, max_length=128, pattern=r"^[ -~]
 Reason = Annotated[Text, Field(max_length=2000)]
 Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
 # An option that existing clients send switched off, and that we refuse when it is on.
-Unsupported = Annotated[bool | None, BeforeValidator(_refuse_option), Field(exclude=True)]
+Unsupported = Annotated[
+    bool | None,
+    BeforeValidator(_refuse_option),
+    Field(exclude=True, description="Not supported: send null or false, or leave it out."),
+]
 
 
 def _message(error: Mapping[str, Any]) -> str:

@@ -18,6 +18,9 @@ SERVER_COMMANDS = {
 AGENT_COMMANDS: dict[str, tuple[str, str]] = {
     "connect": ("powercontext.agent.connect:main", "Connect Claude Code or Codex to a scope"),
     "hook": ("powercontext.agent.hook:main", "Handle one event of an agent's hooks"),
+    "mcp": ("powercontext.agent.mcp_server:main", "Serve an agent's MCP tools over stdio"),
+    "candidates": ("powercontext.agent.candidates:main", "List, show, approve, reject or revise Candidates"),
+    "doctor": ("powercontext.agent.doctor:main", "Check the path from agent to inbox"),
 }
 
 

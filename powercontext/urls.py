@@ -4,6 +4,7 @@ from django.urls import URLPattern, include, path
 
 from artifacts.console import site
 from powercontext.api import api
+from powercontext.reference import api_reference
 
 api_urls = api.urls
 for pattern in api_urls[0]:
@@ -19,6 +20,7 @@ urlpatterns = [
     path("admin/", site.urls),
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
+    path("api/", api_reference, name="api-reference"),
     # Last, because the API claims "/" too.
     path("", api_urls),
 ]

@@ -1,6 +1,7 @@
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from django.db.models import Q
+from django.db.models import BooleanField, Exists, OuterRef, Q
+from django.db.models.expressions import RawSQL
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
@@ -8,7 +9,7 @@ from artifacts.access import Access
 from artifacts.actions.scopes import BindingKey, ExternalReference, ScopeDraft, bind_scope, create_scope
 from artifacts.api.base import ApiRequest, PageSize, Scoped
 from artifacts.errors import NotFound
-from artifacts.models import Scope, User
+from artifacts.models import Scope, ScopeBinding, User
 from artifacts.paging import paginate
 from artifacts.shapes import Identifier, Shape, Storable
 
@@ -37,11 +38,51 @@ class ScopeOut(Shape):
         )
 
 
+Term = Annotated[Storable, Field(max_length=256)]
+QueryField = Literal["scope_id", "title", "summary", "external_reference_value", "binding_external_id"]
+
+
 class ScopeFilter(BaseModel):
-    query: Annotated[Storable, Field(max_length=256)] = ""
+    query: Term = ""
+    query_field: QueryField | None = None
     parent_scope_id: Identifier | None = None
+    external_reference_kind: Term = ""
+    binding_integration: Term = ""
+    binding_kind: Term = ""
     limit: PageSize = 50
     cursor: Identifier | None = None
+
+    def condition(self, user: User) -> Q:
+        condition = self._text_condition() if self.query else Q()
+        if self.parent_scope_id:
+            condition &= Q(parent=self.parent_scope_id)
+        if self.external_reference_kind:
+            condition &= Q(external_references__contains=[{"kind": self.external_reference_kind}])
+        binding = {
+            "integration": self.binding_integration,
+            "kind": self.binding_kind,
+            "external_id__icontains": self.query if self.query_field == "binding_external_id" else "",
+        }
+        if given := {lookup: value for lookup, value in binding.items() if value}:
+            condition &= Q(Exists(ScopeBinding.objects.filter(scope=OuterRef("pk"), user=user, **given)))
+        return condition
+
+    def _text_condition(self) -> Q:
+        match self.query_field:
+            case None:
+                return Q(title__icontains=self.query) | Q(summary__icontains=self.query) | Q(pk=self.query)
+            case "scope_id":
+                return Q(pk__icontains=self.query)
+            case "title" | "summary":
+                return Q((f"{self.query_field}__icontains", self.query))
+            case "external_reference_value":
+                any_value_holds = (
+                    "EXISTS (SELECT FROM jsonb_array_elements(external_references) AS reference"
+                    " WHERE strpos(lower(reference ->> 'value'), lower(%s)) > 0)"
+                )
+                return Q(RawSQL(any_value_holds, [self.query], BooleanField()))
+            case "binding_external_id":
+                return Q()  # Matched together with the binding's other parts.
 
 
 class ScopePage(Shape):
@@ -68,11 +109,7 @@ def create(request: ApiRequest, body: ScopeDraft) -> Status[ScopeOut]:
 @router.get("/scopes", response=ScopePage)
 def list_scopes(request: ApiRequest, filters: Query[ScopeFilter]) -> ScopePage:
     """The scopes that the caller belongs to."""
-    scopes = Scope.objects.visible_to(request.auth)
-    if query := filters.query:
-        scopes = scopes.filter(Q(title__icontains=query) | Q(summary__icontains=query) | Q(pk=query))
-    if filters.parent_scope_id:
-        scopes = scopes.filter(parent=filters.parent_scope_id)
+    scopes = Scope.objects.visible_to(request.auth).filter(filters.condition(request.auth))
     page = paginate(scopes, cursor=filters.cursor, limit=filters.limit)
     return ScopePage(items=[ScopeOut.of(scope) for scope in page.items], next_cursor=page.next_cursor)
 
@@ -113,7 +150,6 @@ def bind(request: ApiRequest, body: Binding) -> Binding:
 
 
 def _default_scope(user: User) -> Scope:
-    scopes = Scope.objects.visible_to(user)
-    if scope := (scopes if user.is_agent else scopes.filter(is_default=True)).first():
+    if scope := Scope.objects.default_for(user):
         return scope
     raise NotFound("scope")

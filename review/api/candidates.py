@@ -7,7 +7,7 @@ from artifacts.api.base import ApiRequest, PageSize, Scoped
 from artifacts.content import Experience, Proposal, Skill
 from artifacts.paging import paginate
 from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
-from artifacts.shapes import Identifier, Ordinal, Reason, Shape
+from artifacts.shapes import Identifier, Ordinal, Reason, Shape, Unsupported
 from review import actions, models
 from review.api.shapes import CandidateOut
 from review.candidates import get_candidate
@@ -66,6 +66,8 @@ class Revise(Decision):
     artifact_refs: list[ArtifactRef] | None = Field(default=None, max_length=MAX_REFERENCES)
     target: ArtifactRef | None = None
     reason: Reason | None = None
+    sources: Unsupported = None
+    artifacts: Unsupported = None
 
 
 @router.post("/experience/propose", response={201: CandidateOut})

@@ -1,0 +1,24 @@
+"""Printing text that someone else wrote."""
+
+import unicodedata
+
+# Controls, direction marks and other formatting, halves of surrogate pairs, line and paragraph separators.
+HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+VARIATION_SELECTORS = range(0xE0100, 0xE01F0)
+
+
+def reveal(text: str) -> str:
+    """Spell out every character that could drive a terminal or hide from its reader."""
+    return "".join(
+        f"<U+{ord(each):04X}>" if _is_hidden(each) else each for each in text.replace("\r\n", "\n")
+    )
+
+
+def one_line(text: str) -> str:
+    return " ".join(reveal(text).split())
+
+
+def _is_hidden(character: str) -> bool:
+    if character in "\n\t":
+        return False
+    return unicodedata.category(character) in HIDDEN_CATEGORIES or ord(character) in VARIATION_SELECTORS

@@ -1,0 +1,51 @@
+"""The OpenAPI document, completed with the errors that routes raise rather than declare."""
+
+from typing import Any
+
+from ninja import NinjaAPI
+from ninja.openapi.schema import OpenAPISchema
+from pydantic import BaseModel, Field
+
+ERRORS = {
+    401: "`unauthorized`: the token is missing, unknown or revoked.",
+    403: "`forbidden`: the caller's role does not allow it. An agent token never decides.",
+    404: "`scope_not_found`, `candidate_not_found` and the like. To an outsider, a scope does not exist.",
+    409: (
+        "`candidate_conflict` (stale version), `candidate_terminal` (already decided), `artifact_conflict` "
+        "(the target is not the head), `source_conflict` and other reuses of an id with another body."
+    ),
+    413: "`request_too_large`: the body is over 4 MiB.",
+    422: "`invalid_request`: `details.field` names the field and `details.reason` the cause.",
+    429: "`capacity_exceeded`: try again after `Retry-After` seconds.",
+    503: "`generation_unavailable`: no model is configured. `inference_unavailable`: the model failed.",
+}
+READ_ERRORS = (401, 404, 422)
+
+
+class ErrorDetail(BaseModel):
+    code: str = Field(description="Stable; for programs.")
+    message: str = Field(description="For people.")
+    details: dict[str, Any] | None = Field(description="Depends on the code. Always present.")
+
+
+class ErrorResponse(BaseModel):
+    error: ErrorDetail
+
+
+class DocumentedAPI(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        document = super().get_openapi_schema(**options)
+        error = ErrorResponse.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= error.pop("$defs") | {"ErrorResponse": error}
+        content = {"application/json": {"schema": {"$ref": "#/components/schemas/ErrorResponse"}}}
+        document["components"]["responses"] = {
+            f"Error{status}": {"description": meaning, "content": content}
+            for status, meaning in ERRORS.items()
+        }
+        for operations in document["paths"].values():
+            for method, operation in operations.items():
+                if operation.get("security"):
+                    for status in READ_ERRORS if method == "get" else ERRORS:
+                        reference = {"$ref": f"#/components/responses/Error{status}"}
+                        operation["responses"].setdefault(status, reference)
+        return document
