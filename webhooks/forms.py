@@ -17,7 +17,7 @@ class DestinationForm(ShapeForm):
     url = forms.CharField(
         label="URL",
         max_length=2000,
-        help_text="A Slack incoming webhook, or any endpoint that takes JSON. Only its host is shown again.",
+        help_text="A Slack incoming webhook, which needs no secret, or any endpoint that takes JSON.",
         widget=forms.URLInput({"placeholder": "https://hooks.slack.com/services/…", "autocomplete": "off"}),
     )
     pace = forms.TypedChoiceField(label="At most", choices=Pace.choices, coerce=int)

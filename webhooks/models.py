@@ -28,6 +28,11 @@ class Signer(models.Model):
         abstract = True
 
     @property
+    def rotation(self) -> str:
+        """Tells this secret from earlier ones, without revealing it."""
+        return self.rotated_at.isoformat() if self.rotated_at else ""
+
+    @property
     def is_rotating(self) -> bool:
         return self.rotated_at is not None and timezone.now() < self.rotated_at + ROTATION_OVERLAP
 

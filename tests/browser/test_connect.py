@@ -1,11 +1,17 @@
+import json
 import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.cast import Api
 
+def test_from_an_empty_inbox_to_a_connected_agent(visit, admin, tmp_path):
+    def run(command, stdin=""):
+        machine = {"HOME": str(tmp_path), "PATH": str(Path(sys.executable).parent)}
+        subprocess.run(shlex.split(command), input=stdin, text=True, env=machine, cwd=tmp_path, check=True)
 
-def test_from_an_empty_inbox_to_a_connected_agent(visit, admin, live_server):
     page = visit(admin, permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("link", name="Connect an agent").click()
     page.get_by_label("Codex").check()
@@ -13,11 +19,15 @@ def test_from_an_empty_inbox_to_a_connected_agent(visit, admin, live_server):
     expect(page.get_by_text("/hooks")).to_be_visible()
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    *command, token = shlex.split(page.evaluate("navigator.clipboard.readText()"))
-    assert command == ["powercontext", "connect", "codex", "--url", live_server.url, "--token"]
 
-    agent = Api(token, admin.scope.pk)
-    agent.send("POST", "scope-bindings/resolve", {})
+    run(page.evaluate("navigator.clipboard.readText()"))
     expect(page.get_by_text("The token works.")).to_be_visible(timeout=10_000)
-    agent("context/prepare", query="Fix the build")
+
+    prompt = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": "s",
+        "turn_id": "t",
+        "prompt": "Fix the build",
+    }
+    run("powercontext hook --agent codex", json.dumps({**prompt, "cwd": str(tmp_path)}))
     expect(page.get_by_text("codex is connected.")).to_be_visible(timeout=10_000)

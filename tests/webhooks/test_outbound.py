@@ -52,7 +52,7 @@ def test_a_digest_is_signed_and_holds_counts_and_links_only(admin, destination, 
     assert b"zanzibar" not in body
     assert payload["data"]["oldest_age_seconds"] >= 120
     inbox = f"http://inbox.test/scopes/{admin.scope.pk}/inbox/"
-    assert payload["text"] == (
+    assert payload["text"].replace("\N{NO-BREAK SPACE}", " ") == (
         f"<{inbox}|R&amp;D &lt;!channel&gt;>: 2 waiting for review, 2 new. The oldest has waited 2 minutes. "
         f"<{inbox}?change=stale|1 with a stale target>."
     )

@@ -35,6 +35,19 @@ def test_an_unusable_url_is_refused_on_its_field(admin, url):
     assert not Destination.objects.exists()
 
 
+def test_reloading_neither_rotates_nor_adds_again(admin, sender, destination):
+    client, scope_id = signed_in(admin), admin.scope.pk
+    rotate = reverse("rotate-sender", args=[scope_id, sender.pk])
+    first, reloaded = (client.post(rotate, {"rotation": ""}) for _ in range(2))
+    rotated = Sender.objects.get()
+    assert (first.status_code, reloaded.status_code, rotated.previous_secret) == (200, 409, sender.secret)
+    assert f'value="{rotated.rotation}"' in first.text
+    assert client.post(rotate, {"rotation": rotated.rotation}).status_code == 200
+
+    form = {"name": destination.name, "url": destination.url, "pace": 15}
+    assert "has this URL already" in client.post(reverse("add-destination", args=[scope_id]), form).text
+
+
 def test_senders_are_unique_and_limited(admin, monkeypatch):
     monkeypatch.setattr(setup, "MAX_WEBHOOKS", 2)
     url = reverse("add-sender", args=[admin.scope.pk])
@@ -48,7 +61,7 @@ def test_the_page_explains_refusals_in_a_fixed_number_of_queries(admin, agent_ap
     client, totals = signed_in(admin), []
     for name in "abc":
         sender = setup.add_sender(admin, name=name)
-        draft = setup.DestinationDraft(name=name, url=receiver.url)
+        draft = setup.DestinationDraft(name=name, url=receiver.url + name)
         setup.send_test(admin, setup.add_destination(admin, draft, site_url="http://inbox.test").pk)
         send_signed(admin.scope.pk, sender.secret)
         send_signed(admin.scope.pk, new_secret())

@@ -9,7 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from artifacts.access import Access, Permission
 from artifacts.actions.tokens import enrol_agent
-from artifacts.errors import InvalidRequest, NotFound
+from artifacts.errors import Conflict, InvalidRequest, NotFound
 from artifacts.shapes import Shape, Text
 from webhooks.actions.outbound import queue
 from webhooks.digest import Digest
@@ -51,6 +51,8 @@ def add_sender(access: Access, *, name: str) -> Sender:
 @transaction.atomic
 def add_destination(access: Access, draft: DestinationDraft, *, site_url: str) -> Destination:
     _require_room(access, Destination)
+    if access.scope.webhook_destinations.filter(url=str(draft.url)).exists():
+        raise InvalidRequest("url", "A destination has this URL already.")
     destination = Destination.objects.create(
         scope=access.scope, name=draft.name, url=str(draft.url), pace=draft.pace, site_url=site_url
     )
@@ -59,8 +61,11 @@ def add_destination(access: Access, draft: DestinationDraft, *, site_url: str) -
 
 
 @transaction.atomic
-def rotate_secret(access: Access, kind: type[Hook], pk: int) -> Hook:
+def rotate_secret(access: Access, kind: type[Hook], pk: int, *, expected_rotation: str = "") -> Hook:
+    """Rotating twice by accident, as a reload would, would end the secret still in use."""
     hook = _lock(access, kind, pk)
+    if hook.rotation != expected_rotation:
+        raise Conflict("This secret has been rotated since. Open Webhooks again to rotate it once more.")
     hook.rotate()
     _audit(access, "rotated", hook)
     return hook

@@ -79,7 +79,8 @@ def add_destination(request: PageRequest, access: Access) -> HttpResponse:
 @require_POST
 @settings_view
 def rotate(request: PageRequest, access: Access, kind: type[setup.Hook], pk: int) -> HttpResponse:
-    return _page(request, access, revealed=setup.rotate_secret(access, kind, pk))
+    hook = setup.rotate_secret(access, kind, pk, expected_rotation=request.POST.get("rotation", ""))
+    return _page(request, access, revealed=hook)
 
 
 @require_POST
