@@ -33,6 +33,7 @@ def test_pages_run_newest_first_across_families(client, url, reviewer, monkeypat
 
     assert (listed(first), listed(second)) == ([experience, memory], [skill])
     assert counts(first) == [3, 1, 1, 1]
+    assertContains(second, skill.value.description)
 
 
 def test_search_counts_every_family_and_lists_the_chosen_one(client, url, reviewer):
