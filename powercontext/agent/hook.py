@@ -14,7 +14,7 @@ from powercontext.agent.client import Client
 from powercontext.agent.connection import AGENTS, Connection, find_connection
 from powercontext.agent.errors import AgentError, NotConnected, UnreadableFile
 from powercontext.agent.excerpts import clean, clip
-from powercontext.agent.spool import Spool
+from powercontext.agent.spool import Spool, record
 
 USAGE = f"""Usage: powercontext hook --agent {"|".join(AGENTS)}
 
@@ -112,8 +112,13 @@ def _finish_turn(agent: str, event: Event, project: Path, connection: Connection
     from powercontext.agent.outcome import build_outcome
     from powercontext.agent.stop import read_stop
 
-    spool = Spool(connection)
     source_id, turn = read_stop(agent, event)
-    if turn.did_work:
-        spool.add(source_id, build_outcome(turn, project))
-    spool.deliver(Client(connection, deadline=time.monotonic() + DELIVERY_SECONDS))
+    outcome = build_outcome(turn, project) if turn.did_work else None
+    spool, client = Spool(connection), Client(connection, deadline=time.monotonic() + DELIVERY_SECONDS)
+    if outcome:
+        try:
+            spool.add(source_id, outcome)
+        except OSError:  # The disk is full or read-only, which need not cost us this turn.
+            record(client, source_id, outcome)
+            raise
+    spool.deliver(client)

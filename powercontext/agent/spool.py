@@ -41,7 +41,7 @@ class Spool:
         dropped: AgentError | None = None
         for path in self.waiting():
             try:
-                _record(client, _read(path))
+                record(client, **_read(path))
             except FileNotFoundError:
                 continue
             except UnreadableFile as error:
@@ -60,20 +60,21 @@ class Spool:
 
 def _read(path: Path) -> dict[str, Any]:
     with suppress(ValueError):
-        if isinstance(entry := json.loads(path.read_bytes()), dict):
-            return entry
+        match json.loads(path.read_bytes()):
+            case {"source_id": str(source_id), "outcome": dict(outcome)}:
+                return {"source_id": source_id, "outcome": outcome}
     raise UnreadableFile("A waiting outcome was damaged, and has been dropped.")
 
 
-def _record(client: Client, entry: dict[str, Any]) -> None:
-    body = entry | {"scope_id": client.scope_id()}
+def record(client: Client, source_id: str, outcome: dict[str, Any]) -> None:
+    body = {"scope_id": client.scope_id(), "source_id": source_id, "outcome": outcome}
     try:
         client.post("/v1/work/outcomes/record", body)
     except Refused as refusal:
         if refusal.details.get("reason") != "unknown_reference":
             raise
         # The text still names the Revisions, and the outcome matters more than links to them.
-        for observation in body["outcome"]["observations"]:
+        for observation in outcome["observations"]:
             observation["evidence"] = []
         client.post("/v1/work/outcomes/record", body)
 

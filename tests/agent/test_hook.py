@@ -5,6 +5,7 @@ import stat
 import sys
 import time
 from threading import Event
+from unittest.mock import patch
 
 import pytest
 
@@ -16,6 +17,7 @@ from powercontext.agent.connection import AGENTS, Connection
 from powercontext.agent.errors import AgentError, Refused, Unreachable
 from powercontext.agent.hook import GIVE_UP_SECONDS
 from powercontext.agent.spool import Spool
+from powercontext.agent.stop import read_stop
 from tests.agent.machine import PROGRAM, serving
 from tests.agent.transcripts import TURNS, envelope, write
 from tests.support import build
@@ -62,6 +64,21 @@ def test_a_turn_is_recorded_once_with_its_true_status(machine, connection, revie
     assert recalled.text == f"Recalled for this task: {revision.ref}"
     assert source.outcome.cited_refs() == ([], [revision.ref])
     assert (last_event(agent).text, last_error(agent), Spool(connection).waiting()) == ("Stop", None, [])
+
+
+def test_a_turn_is_recorded_even_where_nothing_can_be_written(machine, connection, scope):
+    (machine.home / ".local").write_text("not a folder")
+    stop(machine, runs=[("make", 0, "")])
+    assert scope.sources.get().key == "codex:s1:t1"
+
+
+def test_a_transcript_that_lags_behind_the_event_is_awaited(tmp_path):
+    rows = TURNS["claude-code"]("t", [("make", 3, "")])
+    path = write(tmp_path / "session.jsonl", rows[:-2])
+    event = {"session_id": "s", "prompt_id": "t", "transcript_path": path, "last_assistant_message": "Done."}
+    with patch("time.sleep", lambda _: write(path, rows)):
+        _, turn = read_stop("claude-code", event)
+    assert [command.status for command in turn.commands] == ["failed"]
 
 
 def test_an_unknown_revision_does_not_lose_the_outcome(machine, connection, scope):

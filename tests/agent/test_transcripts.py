@@ -117,6 +117,7 @@ def test_injected_context_leaves_only_its_references_and_is_no_work(path, agent)
         ),
         ({"output": "Exit code 143\nCommand timed out after 2m", "is_error": True}, "timed_out"),
         ({"output": "Denied", "is_error": True, "permissionDecision": {"decision": "reject"}}, "skipped"),
+        ({"toolUseResult": {"stdout": "1", "persistedOutputPath": "/long.txt"}}, "passed"),
         ({"output": "Something else", "is_error": True}, "unknown"),
         ({"output": "all good"}, "unknown"),
     ],

@@ -104,6 +104,8 @@ def _command(text: str, result: Row, row: Row) -> Command:
             return Command(text, "unknown", "left running in the background", output)
         case {"returnCodeInterpretation": str(meaning)}:  # Not zero, but no error either, as with grep.
             return Command(text, "unknown", meaning, output)
+        case {"stdout": str(stdout), "persistedOutputPath": str()}:
+            return Command.exited(text, 0, f"{stdout}\n(Claude Code cut the output here.)")
         case {"stdout": str(stdout), "stderr": str(stderr)}:
             return Command.exited(text, 0, f"{stdout}\n{stderr}")
     return Command(text, output=output)
