@@ -45,7 +45,7 @@ def brief(evidence: Evidence, budget: int) -> Briefing:
     require_readable(evidence)
     everything: list[Item] = [*evidence.sources, *evidence.revisions]
     items = {f"E{number}": item for number, item in enumerate(everything, 1)}
-    entries = [_entry(label, item, is_target=item == evidence.target) for label, item in items.items()]
+    entries = [entry_for(label, item, is_target=item == evidence.target) for label, item in items.items()]
     if (size := _size(entries)) > budget:
         raise EvidenceLimitExceeded(
             "source_refs",
@@ -60,7 +60,7 @@ def brief_leading(sources: Iterable[Source], budget: int) -> Briefing:
     items: dict[str, Item] = {}
     entries: list[Entry] = []
     for number, source in enumerate(sources, 1):
-        entry = _entry(f"E{number}", source)
+        entry = entry_for(f"E{number}", source)
         if _size([*entries, entry]) > budget:
             return Briefing(items, entries) if entries else _excerpt(source, entry, budget)
         items[entry["id"]] = source
@@ -73,7 +73,7 @@ def require_readable(evidence: Evidence) -> None:
         raise EvidenceUnavailable("source_refs", "A cited Source has been erased.", reason="erased")
 
 
-def _entry(label: str, item: Item, *, is_target: bool = False) -> Entry:
+def entry_for(label: str, item: Item, *, is_target: bool = False) -> Entry:
     if isinstance(item, Revision):
         role = {"role": "target"} if is_target else {}
         return {"id": label, "kind": item.family, **role, "content": item.value.texts()}

@@ -13,6 +13,13 @@ class GenerationUnavailable(Unavailable):
         )
 
 
+class DreamUnavailable(Unavailable):
+    code = "capability_unavailable"
+
+    def __init__(self) -> None:
+        super().__init__("Dream needs a model. Set POWERCONTEXT_MODEL and restart the server.")
+
+
 class InferenceUnavailable(Unavailable):
     code = "inference_unavailable"
 

@@ -23,6 +23,9 @@ class Question:
     instructions: str
     message: str
     schema: dict[str, Any]
+    # Tighter limits than the settings', if any.
+    max_output_tokens: int | None = None
+    timeout_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,8 @@ async def _request(question: Question) -> "ModelResponse":
             [ModelRequest.user_text_prompt(question.message, instructions=question.instructions)],
             model_request_parameters=_output_format(model, question.schema),
             model_settings={
-                "max_tokens": settings.GENERATION_OUTPUT_TOKENS,
-                "request_timeout": settings.GENERATION_TIMEOUT_SECONDS,
+                "max_tokens": question.max_output_tokens or settings.GENERATION_OUTPUT_TOKENS,
+                "request_timeout": question.timeout_seconds or settings.GENERATION_TIMEOUT_SECONDS,
                 # A retry inside the SDK would be a call that nobody counted.
                 "max_retries": 0,
             },

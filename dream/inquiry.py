@@ -45,7 +45,7 @@ class Draft:
     from_excerpt: bool
 
 
-class _Written(BaseModel):
+class Written(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     evidence_ids: list[str]
@@ -54,7 +54,7 @@ class _Written(BaseModel):
 class _Answer(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    proposals: list[_Written]
+    proposals: list[Written]
 
 
 def ask_for_drafts(
@@ -97,11 +97,12 @@ def _parse_drafts(family: str, briefing: Briefing, at_most: int, text: str) -> l
     answer = _Answer.model_validate_json(text)
     if len(answer.proposals) > at_most:
         raise InvalidOutput(f"The model proposed more than the {at_most} it was allowed.")
-    drafts = []
-    for written in answer.proposals:
-        fields = written.model_dump(exclude={"evidence_ids"})
-        if fields.keys() != set(WRITTEN_FIELDS[family]):
-            raise InvalidOutput(f"The model's proposal does not have exactly the four {family} fields.")
-        proposal = PROPOSAL_TYPES[family].model_validate(fields)
-        drafts.append(Draft(proposal, briefing.cite(written.evidence_ids), briefing.is_shortened))
-    return drafts
+    return [read_draft(family, briefing, written) for written in answer.proposals]
+
+
+def read_draft(family: str, briefing: Briefing, written: Written) -> Draft:
+    fields = written.model_dump(exclude={"evidence_ids"})
+    if fields.keys() != set(WRITTEN_FIELDS[family]):
+        raise InvalidOutput(f"The model's proposal does not have exactly the four {family} fields.")
+    proposal = PROPOSAL_TYPES[family].model_validate(fields)
+    return Draft(proposal, briefing.cite(written.evidence_ids), briefing.is_shortened)

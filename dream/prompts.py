@@ -47,3 +47,23 @@ INCUBATE = "\n\n".join(
 )
 GENERATE_EXPERIENCE = "\n\n".join(["Propose at most one Experience.", _EVIDENCE, _EXPERIENCE, _TARGET])
 GENERATE_SKILL = "\n\n".join(["Propose at most one Skill.", _EVIDENCE, _SKILL, _TARGET])
+
+_DREAM = """\
+Each item's "tasks" names the independent tasks behind it. Items that share a task repeat one observation and
+do not confirm each other. Where an Experience says more than its tasks show, trust the tasks.
+
+Give a short "reason", then one "outcome":
+- "proposed", with exactly one item in "proposals";
+- "no_change", with none, if nothing would be improved;
+- "needs_evidence", with none, if the evidence is too thin or conflicts. Say in "reason" what is missing."""
+
+REFINE_EXPERIENCE = "\n\n".join(
+    [
+        "Distil these into one Experience that is more accurate or more useful.",
+        _EVIDENCE,
+        _EXPERIENCE,
+        _TARGET,
+        _DREAM,
+    ]
+)
+DERIVE_SKILL = "\n\n".join(["Derive one Skill from these Experiences.", _EVIDENCE, _SKILL, _DREAM])

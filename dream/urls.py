@@ -1,10 +1,13 @@
 from django.urls import include, path
 
-from dream.views import generation, jobs
+from dream.views import generation, jobs, runs
 
 scope_urls = [
     path("evidence/generate/<slug:family>/", generation.generate, name="generate"),
     path("evidence/jobs/<slug:job_id>/", jobs.show, name="job"),
+    path("dreams/", runs.index, name="dreams"),
+    path("dreams/new/", runs.start, name="start-dream"),
+    path("dreams/<slug:run_id>/", runs.show, name="dream"),
 ]
 
 urlpatterns = [path("scopes/<slug:scope_id>/", include(scope_urls))]

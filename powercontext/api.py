@@ -29,6 +29,11 @@ V1_ROUTERS = [
     "artifacts.api.context.router",
     "review.api.candidates.router",
     "dream.api.router",
+    "dream.runs.api.router",
+    "registry.api.managed.router",
+    "registry.api.external.router",
+    "registry.api.hosts.router",
+    "registry.api.heads.router",
     "webhooks.api.router",
 ]
 # What an agent calls as it works. The first such call shows that its hooks run.

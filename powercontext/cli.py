@@ -20,6 +20,8 @@ AGENT_COMMANDS: dict[str, tuple[str, str]] = {
     "hook": ("powercontext.agent.hook:main", "Handle one event of an agent's hooks"),
     "mcp": ("powercontext.agent.mcp_server:main", "Serve an agent's MCP tools over stdio"),
     "candidates": ("powercontext.agent.candidates:main", "List, show, approve, reject or revise Candidates"),
+    "dream": ("powercontext.agent.dream:main", "Start, show or list Dream runs"),
+    "skills": ("powercontext.agent.skills:main", "Find local Skills, and publish approved ones"),
     "doctor": ("powercontext.agent.doctor:main", "Check the path from agent to inbox"),
 }
 

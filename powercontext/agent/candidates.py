@@ -1,11 +1,8 @@
 """`powercontext candidates`: review from a terminal, with a personal token."""
 
-import json
-import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +10,13 @@ import click
 
 from powercontext.agent.candidates_draft import EDITABLE, read_draft, write_draft
 from powercontext.agent.candidates_text import describe, name_revision, summarize
-from powercontext.agent.client import Client
-from powercontext.agent.connection import Connection
-from powercontext.agent.errors import AgentError, NotConnected, UnreadableFile
-from powercontext.agent.terminal import one_line, reveal
-
-DEFAULT_URL = "http://127.0.0.1:8000"
+from powercontext.agent.errors import UnreadableFile
+from powercontext.agent.remote import Remote
 
 Candidate = dict[str, Any]
 
 
-class Inbox:
-    def __init__(self, scope_id: str | None, as_json: bool):
-        if not (token := os.environ.get("POWERCONTEXT_TOKEN")):
-            raise NotConnected(
-                "Set POWERCONTEXT_TOKEN to a personal token. `powercontext token --user NAME` prints one."
-            )
-        self.client = Client(Connection.of(os.environ.get("POWERCONTEXT_URL") or DEFAULT_URL, token))
-        self.scope_id = scope_id or self._only_scope()
-        self.as_json = as_json
-
+class Inbox(Remote):
     def call(self, operation: str, **body: Any) -> Any:
         return self.client.post(f"/v1/candidates/{operation}", {"scope_id": self.scope_id, **body})
 
@@ -62,32 +46,8 @@ class Inbox:
         fields = {key: draft.get(key, candidate[key]) for key in EDITABLE}
         return self.call("revise", candidate_id=candidate["candidate_id"], expected_version=version, **fields)
 
-    def report(self, result: object, text: str) -> None:
-        click.echo(json.dumps(result, indent=2) if self.as_json else text)
 
-    def _only_scope(self) -> str:
-        scopes = self.client.get("/v1/scopes?limit=100")["items"]
-        if not scopes:
-            raise NotConnected("You are in no scope yet. Ask an admin to add you to one.")
-        if len(scopes) > 1:
-            choices = "".join(f"\n  {scope['scope_id']}  {one_line(scope['title'])}" for scope in scopes)
-            raise NotConnected(f"Choose a scope with --scope or POWERCONTEXT_SCOPE:{choices}")
-        return str(scopes[0]["scope_id"])
-
-
-def with_inbox(command: Callable[..., None]) -> Callable[..., None]:
-    @click.option("--scope", envvar="POWERCONTEXT_SCOPE", metavar="ID", help="Needed if you are in several.")
-    @click.option("--json", "as_json", is_flag=True, help="Print the server's answer as JSON.")
-    @wraps(command)
-    def run(scope: str | None, as_json: bool, **arguments: Any) -> None:
-        try:
-            command(Inbox(scope, as_json), **arguments)
-        except AgentError as error:
-            raise click.ClickException(reveal(error.message)) from error
-
-    return run
-
-
+with_inbox = Inbox.command
 version_option = click.option("--version", type=click.IntRange(min=1), help="The version that you read.")
 
 

@@ -90,9 +90,15 @@ def skill(*evidence_ids, **fields):
     } | fields
 
 
+def verdict(proposal=None, *, outcome="proposed", reason="The tasks agree."):
+    """What a Dream run expects."""
+    return {"reason": reason, "outcome": outcome, "proposals": [proposal] if proposal else []}
+
+
 def cite_everything(request):
     draft = skill if '"validation"' in request.instructions else experience
-    return proposals(draft(*request.ids))
+    answer = verdict if '"needs_evidence"' in request.instructions else proposals
+    return answer(draft(*request.ids))
 
 
 class ScriptedModel(ThreadingHTTPServer):

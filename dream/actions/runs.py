@@ -1,0 +1,90 @@
+"""Admitting a Dream run, and committing what came of it. A run never touches the incubation cursor."""
+
+from functools import cached_property
+
+from django.db import transaction
+
+from artifacts.access import Access, Permission
+from artifacts.digests import digest_text
+from artifacts.errors import Conflict
+from artifacts.evidence import Evidence, resolve_sources
+from artifacts.models import Scope
+from dream import gateway
+from dream.actions import jobs
+from dream.briefing import require_readable
+from dream.errors import DreamUnavailable, EvidenceUnavailable, InferenceUnavailable
+from dream.inquiry import Inquiry
+from dream.kinds import JobKind, Result
+from dream.models import DreamRun
+from dream.runs.evidence import resolve, select
+from dream.runs.question import INSTRUCTIONS, Verdict, inquire
+from dream.runs.request import Budget, DreamRequest
+from review.actions import propose
+
+
+@transaction.atomic
+def start_run(access: Access, request: DreamRequest, *, idempotency_key: str) -> DreamRun:
+    """The same key from the same requester gives the same run, whatever has happened since."""
+    requester = access.require_user(Permission.CONTRIBUTE)
+    # Two requests with one key must see each other. Capture and approval do not take this lock.
+    Scope.objects.select_for_update(no_key=True).get(pk=access.scope.pk)
+    identity = {"scope": access.scope, "requested_by": requester, "idempotency_key": idempotency_key}
+    if earlier := DreamRun.objects.select_related("job").filter(**identity).first():
+        if earlier.request != request:
+            raise Conflict("This key already started a different run.", code="idempotency_conflict")
+        return earlier
+    if not gateway.is_configured():
+        raise DreamUnavailable
+    select(access.scope, request)
+    return DreamRun.objects.create(
+        **identity,
+        job=jobs.submit(access, Dream.name, request),
+        operation=request.operation,
+        budget=Budget.configured().model_dump(),
+    )
+
+
+class Dream(JobKind[Verdict]):
+    name = "dream"
+
+    @cached_property
+    def run(self) -> DreamRun:
+        return DreamRun.objects.select_related("job").get(job=self.job)
+
+    def prepare(self, access: Access) -> Inquiry[Verdict]:
+        run, budget = self.run, Budget(**self.run.budget)
+        resolved = resolve(access.scope, run.request, budget)
+        identity = {
+            "model": gateway.model_name(),
+            "prompt_digest": digest_text(INSTRUCTIONS[run.request.operation]),
+        }
+        DreamRun.objects.filter(pk=run.pk, manifest__isnull=True).update(
+            manifest=resolved.manifest.model_dump(), **identity
+        )
+        # A retry must put the very same question, or the manifest would not describe it.
+        run.refresh_from_db(fields=["manifest", *identity])
+        if run.input_manifest and run.input_manifest.projection_digest != resolved.manifest.projection_digest:
+            raise EvidenceUnavailable(
+                "artifacts", "Evidence was erased after the first attempt.", reason="erased"
+            )
+        if any(getattr(run, field) != value for field, value in identity.items()):
+            raise InferenceUnavailable("The model or its instructions changed after the first attempt.")
+        return inquire(resolved, budget)
+
+    def commit(self, access: Access, answer: Verdict) -> Result:
+        run = self.run
+        select(access.scope, run.request)
+        require_readable(Evidence(resolve_sources(access.scope, run.roots_read, bodies=True), []))
+        run.reason = answer.reason
+        if answer.proposal and answer.citations:
+            candidate = propose(
+                access,
+                answer.proposal,
+                answer.citations,
+                reason=answer.reason,
+                origin=self.name,
+                origin_id=self.job.pk,
+            )
+            run.result = candidate.current
+        run.save(update_fields=["reason", "result"])
+        return Result(answer.outcome, [run.result.candidate] if run.result else [])

@@ -1,0 +1,128 @@
+"""Starting a Dream run from the library, and watching it."""
+
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.text import Truncator
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from artifacts.access import Access, Permission
+from artifacts.content import Family
+from artifacts.errors import NotFound, Refusal
+from artifacts.evidence import Evidence, resolve_revisions, resolve_sources
+from artifacts.forms import ShapeForm
+from artifacts.graph import Picture, lay_out
+from artifacts.models import Scope
+from artifacts.paging import paginate
+from artifacts.views.base import PageRequest, scope_view
+from artifacts.views.lineage import revision_node, source_node
+from dream import gateway
+from dream.actions.runs import start_run
+from dream.runs.evidence import resolve
+from dream.runs.manifest import Manifest
+from dream.runs.request import Budget, DreamRequest, DreamSourceRef, Operation
+from dream.views.generation import selected_evidence
+from review.models import Candidate
+
+PAGE_SIZE = 30
+
+
+def run_url(candidate: Candidate) -> str:
+    return reverse("dream", args=[candidate.scope_id, candidate.origin_id])
+
+
+class DreamForm(ShapeForm):
+    operation = forms.ChoiceField(initial=Operation.REFINE_EXPERIENCE)
+    target = forms.ChoiceField(
+        required=False, help_text="Refining may replace one of the selected Experiences."
+    )
+    # Sending the form twice starts one run.
+    idempotency_key = forms.CharField(widget=forms.HiddenInput, initial=uuid4, max_length=128)
+
+    def __init__(self, evidence: Evidence, data: Any):
+        super().__init__(data)
+        self.evidence = evidence
+        families = {revision.family for revision in evidence.revisions}
+        self.targets = {each.pk: each for each in evidence.revisions if each.family == Family.EXPERIENCE}
+        self.offer("operation", [(each, each.label) for each in Operation if families <= each.reads])
+        titles = [(pk, Truncator(each.value.title).chars(90)) for pk, each in self.targets.items()]
+        self.offer("target", [("", "None: propose something new"), *titles])
+
+    def offer(self, name: str, choices: list[tuple[Any, str]]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+    def request(self) -> DreamRequest | None:
+        target = self.targets.get(self.cleaned_data["target"])
+        return self.build(
+            DreamRequest,
+            operation=self.cleaned_data["operation"],
+            artifacts=[revision.ref for revision in self.evidence.revisions],
+            sources=[DreamSourceRef.of(source.ref) for source in self.evidence.sources],
+            target=target.ref if target else None,
+        )
+
+
+@require_http_methods(["GET", "POST"])
+@scope_view
+def start(request: PageRequest, access: Access) -> HttpResponse:
+    access.require(Permission.CONTRIBUTE)
+    evidence = selected_evidence(request, access)
+    form = DreamForm(evidence, request.POST or None)
+    if form.is_valid() and (asked := form.request()):
+        try:
+            resolve(access.scope, asked, Budget.configured())  # Too much evidence is better said on the form.
+            run = start_run(access, asked, idempotency_key=form.cleaned_data["idempotency_key"])
+        except Refusal as refusal:
+            form.refuse(refusal)
+        else:
+            return redirect(run)
+    context = {"form": form, "evidence": evidence, "model": gateway.model_name()}
+    return TemplateResponse(request, "dream/start_run.html", context)
+
+
+@require_safe
+@scope_view
+def index(request: PageRequest, access: Access) -> HttpResponse:
+    runs = access.scope.dream_runs.with_results().select_related("requested_by")
+    page = paginate(runs, cursor=request.GET.get("cursor"), limit=PAGE_SIZE, order="-pk")
+    return TemplateResponse(request, "dream/runs.html", {"page": page})
+
+
+@require_safe
+@never_cache
+@scope_view
+def show(request: PageRequest, access: Access, run_id: str) -> HttpResponse:
+    run = access.scope.dream_runs.with_results().filter(pk=run_id).first()
+    if run is None:
+        raise NotFound("dream")
+    manifest = run.input_manifest
+    stage = f"{run.job.status}-{run.job.attempt}-{manifest is not None}"
+    if request.htmx:
+        return HttpResponse(status=204) if request.GET.get("seen") == stage else HttpResponseClientRefresh()
+    context = {
+        "run": run,
+        "job": run.job,
+        "stage": stage,
+        "manifest": manifest,
+        "picture": _draw(access.scope, manifest) if manifest else None,
+        "candidates": run.job.candidates.select_related("current", "target__artifact"),
+        "selection": [ref.revision_id for ref in run.request.artifacts],
+    }
+    return TemplateResponse(request, "dream/run.html", context)
+
+
+def _draw(scope: Scope, manifest: Manifest) -> Picture:
+    revision_labels = {node.evidence_id: node.artifact for node in manifest.nodes if node.artifact}
+    source_labels = {node.evidence_id: node.source.ref for node in manifest.nodes if node.source}
+    revisions = map(revision_node, resolve_revisions(scope, list(revision_labels.values())))
+    sources = map(source_node, resolve_sources(scope, list(source_labels.values()), bodies=True))
+    drawn = dict(zip([*revision_labels, *source_labels], [*revisions, *sources], strict=True))
+    edges = [(drawn[edge.derived_id].id, drawn[edge.upstream_id].id) for edge in manifest.edges]
+    return lay_out([drawn[node.evidence_id] for node in manifest.nodes], edges)
