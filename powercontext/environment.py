@@ -58,6 +58,7 @@ class Environment(BaseSettings):
     public_url: Origin | None = None
     allowed_hosts: str = ""
     debug: bool = False
+    workspace: Folder | None = None
     webhook_private_networks: Networks = []
 
     model: str | None = None
@@ -67,6 +68,9 @@ class Environment(BaseSettings):
     model_timeout_seconds: PositiveInt = 120
     evidence_bytes: int = Field(65_536, ge=1024)
     incubation_quiet_seconds: PositiveInt = 120
+    job_lease_seconds: PositiveInt = 20
+    job_sweep_seconds: PositiveInt = 5
+    jobs_per_scope: PositiveInt = 3
 
 
 def read_environment() -> Environment:

@@ -29,6 +29,7 @@ INSTALLED_APPS = [
     "artifacts",
     "review",
     "dream",
+    "registry",
     "webhooks",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -128,7 +129,7 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # Ticks expire, so that they do not pile up behind busy workers.
 CELERY_BEAT_SCHEDULE = {
     "incubate": {"task": "dream.incubate", "schedule": 2, "options": {"expires": 30}},
-    "sweep": {"task": "dream.sweep", "schedule": 5, "options": {"expires": 30}},
+    "sweep": {"task": "dream.sweep", "schedule": env.job_sweep_seconds, "options": {"expires": 30}},
     "digests": {"task": "webhooks.queue_digests", "schedule": 30, "options": {"expires": 30}},
     "dispatch": {"task": "webhooks.dispatch", "schedule": 3, "options": {"expires": 30}},
 }
@@ -140,6 +141,11 @@ GENERATION_EVIDENCE_BYTES = env.evidence_bytes
 GENERATION_OUTPUT_TOKENS = env.model_output_tokens
 GENERATION_TIMEOUT_SECONDS = env.model_timeout_seconds
 INCUBATION_QUIET_SECONDS = env.incubation_quiet_seconds
+JOB_LEASE_SECONDS = env.job_lease_seconds
+# Keep it below the workers' threads, or one busy scope can take them all.
+JOBS_PER_SCOPE = env.jobs_per_scope
+
+WORKSPACE = env.workspace
 
 PUBLIC_URL = env.public_url
 WEBHOOK_PRIVATE_NETWORKS = env.webhook_private_networks
