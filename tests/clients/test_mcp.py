@@ -15,7 +15,7 @@ from review.actions import approve, reject
 from tests.support import build
 
 KEY = "ghp_" + "a1B2c3" * 6
-READERS = {"recall", "read_revision", "candidate_status"}
+READERS = {"recall", "read_revision", "candidate_status", "list_external_skills", "resolve_external_skill"}
 WRITERS = {"record_outcome", "propose_experience", "propose_skill"}
 
 

@@ -9,6 +9,8 @@ from artifacts.models import Scope
 from tests.compat.conftest import refusal
 from tests.support import build
 from tests.support import model as scripted
+from tests.support.jobs import eventually
+from tests.support.workspace import write_skill
 
 KEY = {"integration": "codex", "kind": "repository", "external_id": "git/billing"}
 
@@ -129,6 +131,74 @@ def test_generation(peer, here, admin, model, worker):
 def test_generation_without_a_model(peer, here, admin):
     refused = refusal(peer.generate_experience, **here, **citing(build.task(admin)))
     assert refused == (503, "generation_unavailable", {"family": "experience"})
+
+
+@pytest.mark.parametrize("operation", ["refine_experience", "derive_skill"])
+def test_dream_runs(peer, here, scope, admin, model, worker, operation):
+    verdict = {"outcome": "proposed", "reason": "It recurs."}
+    model.otherwise = lambda request: scripted.cite_everything(request) | verdict
+    asked = {"operation": operation, "artifacts": [build.approved(admin).ref], "idempotency_key": "one"}
+    run_id = peer.create_dream_run(scope.pk, **asked)["run_id"]
+    eventually(lambda: peer.get_dream_run(scope.pk, run_id)["completed_at"])
+
+    run = peer.create_dream_run(scope.pk, **asked)
+    assert (run["run_id"], run["error"], run["outcome"]) == (run_id, None, "proposed")
+    assert peer.list_dream_runs(scope.pk, status="succeeded")["runs"] == [run]
+    candidate = peer.get_candidate(**here, candidate_id=run["candidate"]["candidate_id"])
+    assert candidate["audit"]["dream_run_id"] == run_id
+
+    other = asked | {"artifacts": [build.approved(admin).ref]}
+    assert refusal(peer.create_dream_run, scope.pk, **other)[:2] == (409, "idempotency_conflict")
+    assert refusal(peer.get_dream_run, scope.pk, "missing")[:2] == (404, "dream_not_found")
+
+
+def test_skill_library_and_package(peer, here, admin):
+    skill = build.approved(admin, build.skill()).ref
+    [listed] = peer.list_managed_skills(**here)["skills"]
+    assert listed["artifact"] == skill.model_dump()
+    assert peer.download_skill_package(**here, artifact=skill)["package"] == listed["content"]["package"]
+
+
+def test_external_skills(peer, here, model, worker, settings, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    settings.WORKSPACE = tmp_path / "project"
+    entrypoint = settings.WORKSPACE / ".claude/skills/deploy/SKILL.md"
+    entrypoint.parent.mkdir(parents=True)
+    entrypoint.write_text("---\nname: deploy\ndescription: Use when deploying.\n---\n\nRun make deploy.\n")
+
+    [found] = peer.scan_external_skills(**here)["registrations"]
+    exact = {**here, "external_skill_id": found["external_skill_id"], "fingerprint": found["fingerprint"]}
+    resolved = peer.resolve_external_skill(**exact)
+    assert resolved["entrypoint"] == str(entrypoint)
+    assert peer.list_external_skills(**here)["skills"] == [resolved]
+    model.otherwise = scripted.cite_everything
+    assert peer.import_external_skill(**exact, mode="fork")["candidate"]["family"] == "skill"
+
+    entrypoint.write_text(entrypoint.read_text() + "Then check the logs.\n")
+    assert peer.resolve_external_skill(**exact)["status"] == "unavailable"
+    changed = refusal(peer.import_external_skill, **exact, mode="import")
+    assert changed[:2] == (409, "external_skill_snapshot_unavailable")
+    missing = refusal(peer.resolve_external_skill, **exact | {"external_skill_id": "missing"})
+    assert missing[:2] == (404, "external_skill_not_found")
+
+
+def test_external_skills(peer, here, server_disk, worker, model):
+    folder = write_skill(server_disk.user_root, front_matter="name: lint\ndescription: |\n  Two\n  lines")
+    assert peer.get_capabilities()["external_skill_registry"] is True
+    [found] = peer.scan_external_skills(**here)["registrations"]
+    exact = {**here, "external_skill_id": found["external_skill_id"], "fingerprint": found["fingerprint"]}
+    assert peer.list_external_skills(**here)["skills"] == [peer.resolve_external_skill(**exact)]
+
+    model.otherwise = scripted.proposals(scripted.skill("E1"))
+    for mode in ("import", "fork"):
+        [cited] = peer.import_external_skill(**exact, mode=mode)["candidate"]["source_refs"]
+        assert cited["name"] == "external-skill-snapshot"
+
+    (folder / "notes.md").write_text("Changed")
+    assert peer.resolve_external_skill(**exact)["status"] == "unavailable"
+    changed = refusal(peer.import_external_skill, **exact, mode="import")
+    assert changed[:2] == (409, "external_skill_snapshot_unavailable")
+    assert refusal(peer.resolve_external_skill, **exact | {"external_skill_id": "missing"})[0] == 404
 
 
 def test_skill_usage(peer, here, admin):
