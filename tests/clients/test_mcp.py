@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from anyio.from_thread import start_blocking_portal
+from django.urls import reverse
 from mcp import Client, StdioServerParameters
 
 from artifacts.models import Membership
@@ -35,6 +36,8 @@ class Session:
 
 @pytest.fixture
 def session(home):
+    reverse("api:whoami")  # Import the routes now: the MCP server waits only briefly for its first answer.
+
     @contextmanager
     def start(url, token):
         environ = {"HOME": str(home), "POWERCONTEXT_URL": url, "POWERCONTEXT_TOKEN": token}
