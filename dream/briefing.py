@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.forms import model_to_dict
+
 from artifacts.evidence import Evidence
-from artifacts.models import Revision, Source
+from artifacts.models import Revision, Source, SourceType
 from artifacts.outcomes import TaskOutcome
 from artifacts.refs import Citations
 from dream.errors import EvidenceLimitExceeded, EvidenceUnavailable, InvalidOutput
@@ -77,6 +79,9 @@ def entry_for(label: str, item: Item, *, is_target: bool = False) -> Entry:
     if isinstance(item, Revision):
         role = {"role": "target"} if is_target else {}
         return {"id": label, "kind": item.family, **role, "content": item.value.texts()}
+    if item.type == SourceType.SKILL_USAGE and hasattr(item, "skill_use"):
+        reported = model_to_dict(item.skill_use, ["selected", "invoked", "validation", "outcome"])
+        return {"id": label, "kind": item.type, "content": reported}
     return {
         "id": label,
         "kind": "task-outcome" if item.is_task else item.type,

@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("artifacts.urls")),
     path("", include("review.urls")),
     path("", include("dream.urls")),
+    path("", include("registry.urls")),
     path("", include("webhooks.urls")),
     path("admin/", site.urls),
     path("login/", LoginView.as_view(), name="login"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from artifacts.evidence import Evidence
 from review.models import Candidate
 
 
@@ -14,6 +15,8 @@ class Origin:
     url: Callable[[Candidate], str] | None = None
     # The `audit` field of the API's Candidate shape, by Candidate id.
     audits: Callable[[Sequence[Candidate]], dict[str, dict[str, Any]]] | None = None
+    # Refuses evidence that a Candidate of this origin could not have been proposed with.
+    require_lineage: Callable[[Candidate, Evidence], None] | None = None
 
 
 ORIGINS: dict[str, Origin] = {"manual": Origin("Proposed"), "sample": Origin("Sample")}

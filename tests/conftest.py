@@ -5,4 +5,5 @@ pytest_plugins = [
     "tests.support.jobs",
     "tests.support.cast",
     "tests.support.pages",
+    "tests.support.workspace",
 ]

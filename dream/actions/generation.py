@@ -8,7 +8,7 @@ from artifacts.access import Access, Permission
 from artifacts.content import Family
 from artifacts.errors import InvalidRequest
 from artifacts.evidence import Evidence, require_head, resolve_evidence
-from artifacts.models import SourceType
+from artifacts.models import SkillUse
 from artifacts.refs import Citations
 from artifacts.shapes import Shape
 from dream import gateway, prompts
@@ -19,6 +19,7 @@ from dream.inquiry import Draft, Inquiry, ask_for_drafts
 from dream.kinds import JobKind, Result
 from dream.models import Job
 from review.actions import propose
+from review.models import Candidate
 
 SkillOrigin = Literal["experience", "source", "usage"]
 
@@ -81,6 +82,13 @@ class Generation(JobKind[list[Draft]]):
         )
 
 
+def require_same_lineage(candidate: Candidate, evidence: Evidence) -> None:
+    """A reviewer may change a generated Skill's evidence, but only within its origin's rule."""
+    job = Job.objects.get(pk=candidate.origin_id)
+    if origin := GenerationRequest.model_validate(job.request).origin:
+        _require_lineage(origin, evidence)
+
+
 def _submit(access: Access, request: GenerationRequest) -> Job:
     access.require(Permission.CONTRIBUTE)
     if not gateway.is_configured():
@@ -91,13 +99,13 @@ def _submit(access: Access, request: GenerationRequest) -> Job:
 
 def _require_lineage(origin: SkillOrigin, evidence: Evidence) -> None:
     families = {revision.family for revision in evidence.revisions}
-    has_usage = any(source.type == SourceType.SKILL_USAGE for source in evidence.sources)
+    uses = SkillUse.objects.filter(source__in=evidence.sources)
     match origin:
         case "experience" if evidence.target or families != {Family.EXPERIENCE}:
             rule = "cites approved Experiences, no other Artifact, and has no target"
         case "source" if evidence.revisions:
             rule = "cites only Sources"
-        case "usage" if not (evidence.target and has_usage):
+        case "usage" if not (evidence.target and uses.filter(revision__artifact=evidence.target.artifact)):
             rule = "cites a skill-usage Source and targets the Skill that was used"
         case _:
             return

@@ -15,6 +15,7 @@ from artifacts.content import Experience, Memory, Proposal, Skill
 from artifacts.models import Revision, Scope, SourceType
 from artifacts.outcomes import TaskOutcome
 from artifacts.refs import Citations, SourceRef
+from powercontext.demo.skills import load_skills
 from powercontext.first_start import get_operator
 from review.actions import approve, propose, reject, revise
 
@@ -48,6 +49,7 @@ def load_demo() -> Scope:
     heads: dict[str, Revision] = {}
     for entry in reviews["candidates"]:
         _enter_candidate(agent, admin, entry, heads)
+    load_skills(agent, _read("skills.yaml"), heads)
     revoke_token(operator, agent_user.tokens.get())
     return scope
 

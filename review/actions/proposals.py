@@ -12,6 +12,7 @@ from review.checks.report import Report
 from review.duplicates import index_candidate, near_duplicate_ids
 from review.inspection import inspect
 from review.models import Candidate, CandidateVersion, CheckStatus, Status
+from review.origins import origin_of
 
 
 @transaction.atomic
@@ -81,6 +82,8 @@ def revise(
         target=cited.target,
     )
     evidence = resolve_evidence(access.scope, citations, bodies=True)
+    if require_lineage := origin_of(candidate).require_lineage:
+        require_lineage(candidate, evidence)
     candidate.current = _add_version(access, candidate, expected_version + 1, proposal, evidence, reason)
     candidate.fingerprint = _fingerprint(proposal, evidence)
     try:

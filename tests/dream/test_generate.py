@@ -5,7 +5,6 @@ import pytest
 from django.db import connection
 
 from artifacts.actions.sources import capture
-from artifacts.models import SourceType
 from dream import waiting
 from dream.models import Job
 from review.models import Candidate
@@ -149,12 +148,14 @@ def test_a_bad_request_is_refused_before_any_job(api, reviewer, viewer, stranger
 
 
 def test_each_skill_origin_has_its_own_lineage_rule(api, reviewer, refs, model):
-    lesson, used = build.approved(reviewer).ref, build.approved(reviewer, build.skill()).ref
-    usage = capture(reviewer, "use-1", '{"outcome": "failure"}', type=SourceType.SKILL_USAGE).ref
+    lesson, revision = build.approved(reviewer).ref, build.approved(reviewer, build.skill())
+    used, usage = revision.ref, build.use(reviewer, revision).ref
+    foreign = build.use(reviewer, build.approved(reviewer, build.skill(name="another"))).ref
     evidence = {
         "experience": {"artifact_refs": [lesson], "source_refs": refs},
         "source": {"source_refs": refs},
         "usage": {"source_refs": [usage], "artifact_refs": [used], "target": used},
+        "another Skill's usage": {"source_refs": [foreign], "artifact_refs": [used], "target": used},
         "a target but no usage": {"source_refs": refs, "artifact_refs": [used], "target": used},
     }
     model.otherwise = proposals(skill("E1"))

@@ -3,9 +3,11 @@
 from itertools import count
 
 from artifacts.actions.sources import record_outcome
+from artifacts.actions.usage import record_usage
 from artifacts.content import Experience, Skill
 from artifacts.outcomes import TaskOutcome
 from artifacts.refs import Citations
+from artifacts.usage import UsageReport
 from review.actions import approve, propose
 
 _serial = count(1)
@@ -66,3 +68,11 @@ def pending(access, proposal=None, *, sources=None, revisions=(), target=None, *
 def approved(access, proposal=None, **evidence):
     """A Revision."""
     return approve(access, pending(access, proposal, **evidence).pk, expected_version=1).result
+
+
+def use(access, revision, **fields):
+    """A `skill-usage` Source: a failed use of this Revision, unless `fields` say otherwise."""
+    exact = {"skill_ref": revision.ref, "package_digest": f"sha256:{revision.package_digest}"}
+    result = {"selected": True, "invoked": "true", "validation": "failed", "outcome": "failure"}
+    report = UsageReport(target_id="laptop", **exact | result | fields)
+    return record_usage(access, f"use-{next(_serial)}", report)

@@ -1,0 +1,82 @@
+"""Finding and fetching approved Skills."""
+
+import base64
+from typing import Annotated, Literal
+
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from artifacts.api.base import ApiRequest, Scoped
+from artifacts.api.content import PackageOut
+from artifacts.api.revisions import ExactRevision, Stored
+from artifacts.content import Family
+from artifacts.lineage import direct_evidence
+from artifacts.models import Revision, Scope
+from artifacts.packages import Package
+from artifacts.recall.search import search
+from artifacts.refs import ArtifactRef
+from artifacts.shapes import Text
+
+router = Router(tags=["Skills"])
+
+
+class ListSkills(Scoped):
+    query: Annotated[Text, Field(max_length=2000)] | None = None
+    include_deprecated: bool = Field(False, description="Changes nothing: a Skill is active or retired.")
+    limit: int = Field(100, ge=1, le=200)
+
+
+class Governance(BaseModel):
+    artifact: ArtifactRef
+    lifecycle_state: Literal["active"] = "active"
+    replacement_artifact_id: None = None
+    governance_generation: int
+
+
+class LibraryEntry(Stored):
+    governance: Governance
+
+
+class Library(BaseModel):
+    skills: list[LibraryEntry]
+
+
+class Download(BaseModel):
+    package: PackageOut
+    archive_base64: str
+
+
+@router.post("/skill/library", response=Library)
+def list_skills(request: ApiRequest, body: ListSkills) -> Library:
+    """The current Revision of each active Skill: by name, or best match first when there is a query."""
+    heads = _heads(body.access(request).scope, body.query, body.limit)
+    cited = direct_evidence(heads)
+    return Library(
+        skills=[
+            LibraryEntry(
+                **dict(Stored.of(head, cited[head.pk])),
+                governance=Governance(artifact=head.ref, governance_generation=head.artifact.state_version),
+            )
+            for head in heads
+        ]
+    )
+
+
+@router.post("/skill/package/download", response=Download)
+def download_package(request: ApiRequest, body: ExactRevision) -> Download:
+    """One exact Revision as a ZIP, with its text as approved and escaped for no agent."""
+    package = Package(body.revision(request, Family.SKILL).content)
+    return Download(
+        package=PackageOut.of(package), archive_base64=base64.b64encode(package.archive()).decode()
+    )
+
+
+def _heads(scope: Scope, query: str | None, limit: int) -> list[Revision]:
+    active = scope.artifacts.active().filter(family=Family.SKILL)
+    heads = Revision.objects.filter(pk__in=active.values("head")).select_related("artifact")
+    if query is None:
+        return list(heads.order_by("content__name", "pk")[:limit])
+    # A name made of common words has no telling term, and must be found all the same.
+    named = heads.filter(content__name=query).order_by("pk")[:limit]
+    ranked = (hit.revision for hit in search(scope, query, families=[Family.SKILL], limit=limit))
+    return list(dict.fromkeys([*named, *ranked]))[:limit]

@@ -1,0 +1,50 @@
+"""Importing or forking a Skill from the server's own disk."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_http_methods
+
+from artifacts.access import Access, Permission
+from artifacts.errors import CapacityExceeded, Conflict, InvalidRequest, NotFound, Unavailable
+from artifacts.forms import ShapeForm
+from artifacts.views.base import PageRequest, scope_view
+from dream import gateway
+from registry.actions.adoption import Mode, adopt_from_workspace
+from registry.models import Registration
+
+
+class AdoptionForm(ShapeForm):
+    # What the person was shown, so that a rescan in between cannot swap the package.
+    fingerprint = forms.CharField(widget=forms.HiddenInput, max_length=64)
+    reason = forms.CharField(max_length=2000, required=False)
+
+    def __init__(self, mode: Mode, request: PageRequest, skill: Registration):
+        super().__init__(request.POST or None, initial={"fingerprint": skill.fingerprint})
+        reason = self.fields["reason"]
+        if mode == "fork":
+            reason.label = "What to change"
+            reason.help_text = "Optional. The model reads this, and so does the reviewer."
+        else:
+            reason.label, reason.help_text = "Note for the reviewer", "Optional."
+
+
+@require_http_methods(["GET", "POST"])
+@scope_view
+def adopt(request: PageRequest, access: Access, registration_id: int, mode: Mode) -> HttpResponse:
+    access.require(Permission.CONTRIBUTE)
+    skill = Registration.objects.within(access.scope).filter(pk=registration_id).first()
+    if skill is None or not skill.inventory.is_server:
+        raise NotFound("external_skill")
+    form = AdoptionForm(mode, request, skill)
+    if form.is_valid():
+        fingerprint, reason = form.cleaned_data["fingerprint"], form.cleaned_data["reason"] or None
+        try:
+            job = adopt_from_workspace(access, skill.external_skill_id, fingerprint, mode, reason=reason)
+        except (CapacityExceeded, Conflict, InvalidRequest, Unavailable) as refusal:
+            form.refuse(refusal)
+        else:
+            return redirect("job", access.scope.pk, job.pk)
+    context = {"form": form, "mode": mode, "skill": skill, "model": gateway.model_name()}
+    return TemplateResponse(request, "registry/adopt.html", context)

@@ -1,0 +1,44 @@
+"""What a managed Skill's page offers: a package to download, and a revision from its failures."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from artifacts.access import Access
+from artifacts.content import Family
+from artifacts.errors import Conflict, NotFound
+from artifacts.models import Revision
+from artifacts.views.base import PageRequest, scope_view
+from registry.actions.feedback import revise_from_failures
+from registry.archives import archive_for
+from registry.disk.providers import PROVIDERS
+
+
+def _get_skill(access: Access, artifact_id: str, number: int) -> Revision:
+    skills = Revision.objects.filter(artifact__scope=access.scope, family=Family.SKILL)
+    try:
+        return skills.select_related("artifact").get(artifact=artifact_id, number=number)
+    except Revision.DoesNotExist:
+        raise NotFound("revision") from None
+
+
+@require_safe
+@scope_view
+def download(request: PageRequest, access: Access, artifact_id: str, number: int, agent: str) -> HttpResponse:
+    revision = _get_skill(access, artifact_id, number)
+    if agent not in PROVIDERS:
+        raise NotFound("agent")
+    if revision.artifact.retired_at:
+        raise Conflict("This Skill is retired. Restore it before handing it to an agent.")
+    provider = PROVIDERS[agent]
+    name = f"{revision.content['name']}-{number}-{provider.option}.zip"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(archive_for(revision, provider), content_type="application/zip", headers=headers)
+
+
+@require_POST
+@scope_view
+def revise(request: PageRequest, access: Access, artifact_id: str, number: int) -> HttpResponse:
+    job = revise_from_failures(access, _get_skill(access, artifact_id, number))
+    return redirect("job", access.scope.pk, job.pk)

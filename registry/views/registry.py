@@ -1,0 +1,83 @@
+"""The external Skills that hosts have reported."""
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST, require_safe
+
+from artifacts.access import Access
+from artifacts.content import Skill
+from artifacts.errors import NotFound
+from artifacts.views.base import PageRequest, confirm, scope_view
+from artifacts.views.filters import Filters
+from registry import listing, workspace
+from registry.actions import inventories
+from registry.overlap import find_overlaps
+from review.candidates import get_candidate
+
+PAGE_SIZE = 50
+
+
+class RegistryFilters(Filters):
+    host = forms.IntegerField(min_value=1, required=False)
+    attention = forms.BooleanField(required=False)
+
+
+@require_safe
+@scope_view
+def registry(request: PageRequest, access: Access) -> HttpResponse:
+    filters = RegistryFilters(access.scope, request.GET)
+    hosts = list(
+        access.scope.inventories.select_related("reporter")
+        .annotate(size=Count("registrations"))
+        .order_by("host_label", "agent_kind", "pk")
+    )
+    host = next((each for each in hosts if each.pk == filters.chosen.get("host")), None)
+    shown = [host] if host else hosts
+    skills = listing.with_comparisons(access.scope).filter(
+        filters.every_word_in(listing.SEARCHED_FIELDS), inventory__in=shown
+    )
+    if "attention" in filters.chosen:
+        skills = skills.filter(listing.NEEDS_ATTENTION)
+    in_order = skills.order_by("inventory__host_label", "inventory__agent_kind", "inventory", "name", "pk")
+    page = Paginator(in_order, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "filters": filters,
+        "hosts": hosts,
+        "host": host,
+        "page": page,
+        "rows": listing.rows_of(access.scope, list(page)),
+        "with_skipped": [each for each in shown if each.skipped],
+        "has_workspace": workspace.is_configured(),
+    }
+    return TemplateResponse(request, "registry/registry.html", context)
+
+
+@require_POST
+@scope_view
+def scan(request: PageRequest, access: Access) -> HttpResponse:
+    found = sum(len(report.skills) for report in inventories.scan_workspace(access))
+    confirm(request, f"Found {found} Skill{pluralize(found)} on this server.")
+    return redirect("registry", access.scope.pk)
+
+
+@require_POST
+@scope_view
+def forget(request: PageRequest, access: Access, inventory_id: int) -> HttpResponse:
+    confirm(request, f"Forgot {inventories.forget(access, inventory_id)}. Its next sync brings it back.")
+    return redirect("registry", access.scope.pk)
+
+
+@require_safe
+@scope_view
+def overlaps(request: PageRequest, access: Access, candidate_id: str) -> HttpResponse:
+    """A fragment of a Skill Candidate's page, empty unless there is something to say."""
+    proposal = get_candidate(access, candidate_id).current.value
+    if not isinstance(proposal, Skill):
+        raise NotFound("candidate")
+    context = {"overlaps": find_overlaps(access.scope, proposal)}
+    return TemplateResponse(request, "registry/_overlaps.html", context)
