@@ -54,11 +54,13 @@ class Row:
     adoption: Adoption | None
 
     @property
-    def commands(self) -> dict[str, str]:
+    def commands(self) -> dict[str, list[str]]:
         """What to run on the Skill's own host. After `--`, no reported id can pass for an option."""
         which = ["--agent", self.skill.inventory.agent.option, "--fingerprint", self.skill.fingerprint]
         which += ["--", self.skill.external_skill_id]
-        return {mode: shlex.join(["powercontext", "skills", mode, *which]) for mode in ("import", "fork")}
+        return {
+            mode: ["powercontext", "skills", mode, *map(shlex.quote, which)] for mode in ("import", "fork")
+        }
 
 
 def rows_of(scope: Scope, skills: Sequence[Registration]) -> list[Row]:

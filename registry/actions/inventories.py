@@ -39,7 +39,7 @@ def scan_workspace(access: Access) -> list[ScanReport]:
     access.require(Permission.CONTRIBUTE)
     scans = Workspace().scan()
     with transaction.atomic():
-        access.scope.inventories.filter(reporter=None).exclude(host_id=scans[0].host.id).delete()
+        Inventory.objects.filter(scope=access.scope, reporter=None).exclude(host_id=scans[0].host.id).delete()
         for scan in scans:
             _record(access, scan, reporter=None)
     return scans
@@ -87,7 +87,7 @@ def _record(access: Access, report: ScanReport, *, reporter: User | None) -> Cha
 def forget(access: Access, inventory_id: int) -> Inventory:
     """Drop what a host reported, as when the machine is gone. Its next sync would bring it back."""
     access.require(Permission.DECIDE)
-    inventory = access.scope.inventories.select_for_update().filter(pk=inventory_id).first()
+    inventory = Inventory.objects.select_for_update().filter(scope=access.scope, pk=inventory_id).first()
     if inventory is None:
         raise NotFound("host")
     inventory.delete()
@@ -103,7 +103,7 @@ def _lock_inventory(access: Access, report: ScanReport, reporter: User | None) -
         agent_kind=report.agent_kind,
         defaults={"last_seen_at": timezone.now()},
     )
-    if created and access.scope.inventories.filter(reporter=reporter).count() > MAX_INVENTORIES:
+    if created and Inventory.objects.filter(scope=access.scope, reporter=reporter).count() > MAX_INVENTORIES:
         raise InvalidRequest(
             "host",
             f"You already report {MAX_INVENTORIES} hosts. Forget some on the Registry page.",

@@ -6,9 +6,9 @@ from django import template
 
 from artifacts.access import Access
 from artifacts.models import Revision, SkillUse
-from artifacts.models.usage import FAILED
 from dream import gateway
 from registry.disk.providers import PROVIDERS
+from registry.failures import latest_failures
 from registry.models import Registration
 
 register = template.Library()
@@ -19,10 +19,11 @@ MAX_LISTED = 10
 @register.inclusion_tag("registry/_publishing.html")
 def skill_publishing(access: Access, revision: Revision) -> dict[str, Any]:
     copies = Registration.objects.within(access.scope).filter(published_from=revision.artifact_id)
+    publish = f"powercontext skills publish {revision.artifact_id} --revision {revision.number}"
     return {
         "scope": access.scope,
         "revision": revision,
-        "agents": PROVIDERS.values(),
+        "commands": [(agent, [*publish.split(), "--agent", agent.option]) for agent in PROVIDERS.values()],
         "copies": copies.order_by("-last_seen_at")[:MAX_LISTED],
     }
 
@@ -31,11 +32,10 @@ def skill_publishing(access: Access, revision: Revision) -> dict[str, Any]:
 def skill_usage(access: Access, revision: Revision) -> dict[str, Any]:
     counts = SkillUse.objects.filter(revision__artifact=revision.artifact).tally()
     used = revision.artifact.revisions.filter(pk__in=counts).defer("content").order_by("-number")
-    failures = revision.uses.filter(FAILED).select_related("source__created_by").order_by("-source")
     return {
         "access": access,
         "revision": revision,
         "tallies": [(each, counts[each.pk]) for each in used],
-        "failures": [use.source for use in failures[:MAX_LISTED]],
+        "failures": latest_failures(revision),
         "has_model": gateway.is_configured(),
     }

@@ -16,6 +16,7 @@ from artifacts.views.base import PageRequest, confirm, scope_view
 from artifacts.views.filters import Filters
 from registry import listing, workspace
 from registry.actions import inventories
+from registry.models import Inventory
 from registry.overlap import find_overlaps
 from review.candidates import get_candidate
 
@@ -32,7 +33,8 @@ class RegistryFilters(Filters):
 def registry(request: PageRequest, access: Access) -> HttpResponse:
     filters = RegistryFilters(access.scope, request.GET)
     hosts = list(
-        access.scope.inventories.select_related("reporter")
+        Inventory.objects.filter(scope=access.scope)
+        .select_related("reporter")
         .annotate(size=Count("registrations"))
         .order_by("host_label", "agent_kind", "pk")
     )
@@ -76,8 +78,13 @@ def forget(request: PageRequest, access: Access, inventory_id: int) -> HttpRespo
 @scope_view
 def overlaps(request: PageRequest, access: Access, candidate_id: str) -> HttpResponse:
     """A fragment of a Skill Candidate's page, empty unless there is something to say."""
-    proposal = get_candidate(access, candidate_id).current.value
+    candidate = get_candidate(access, candidate_id)
+    proposal = candidate.current.value
     if not isinstance(proposal, Skill):
         raise NotFound("candidate")
-    context = {"overlaps": find_overlaps(access.scope, proposal)}
+    job = access.scope.jobs.filter(pk=candidate.origin_id).first()
+    context = {
+        "overlaps": find_overlaps(access.scope, proposal),
+        "original": job and job.request.get("fingerprint"),
+    }
     return TemplateResponse(request, "registry/_overlaps.html", context)

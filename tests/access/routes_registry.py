@@ -50,14 +50,14 @@ def empty_report(w):
 
 
 ROUTES = [
-    api("POST skill/library", READ),
+    api("POST skill/library", READ, {}),
     api("POST skill/package/download", READ, lambda w: {"artifact": w.skill.ref}),
-    api("POST external-skills/scan", CONTRIBUTE, **ON_DISK),
-    api("POST external-skills/list", READ, **ON_DISK),
+    api("POST external-skills/scan", CONTRIBUTE, {}, **ON_DISK),
+    api("POST external-skills/list", READ, {}, **ON_DISK),
     api("POST external-skills/resolve", READ, exact, **ON_DISK),
     api("POST external-skills/import", CONTRIBUTE, lambda w: {**exact(w), "mode": "fork"}, **QUEUED),
     api("POST registry/sync", CONTRIBUTE, empty_report),
-    api("POST registry/list", READ),
+    api("POST registry/list", READ, {}),
     api("POST registry/import", CONTRIBUTE, upload, **QUEUED),
     page(f"GET {REGISTRY}/", READ),
     page(f"POST {REGISTRY}/scan/", CONTRIBUTE, **ON_DISK),

@@ -159,29 +159,6 @@ def test_skill_library_and_package(peer, here, admin):
     assert peer.download_skill_package(**here, artifact=skill)["package"] == listed["content"]["package"]
 
 
-def test_external_skills(peer, here, model, worker, settings, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    settings.WORKSPACE = tmp_path / "project"
-    entrypoint = settings.WORKSPACE / ".claude/skills/deploy/SKILL.md"
-    entrypoint.parent.mkdir(parents=True)
-    entrypoint.write_text("---\nname: deploy\ndescription: Use when deploying.\n---\n\nRun make deploy.\n")
-
-    [found] = peer.scan_external_skills(**here)["registrations"]
-    exact = {**here, "external_skill_id": found["external_skill_id"], "fingerprint": found["fingerprint"]}
-    resolved = peer.resolve_external_skill(**exact)
-    assert resolved["entrypoint"] == str(entrypoint)
-    assert peer.list_external_skills(**here)["skills"] == [resolved]
-    model.otherwise = scripted.cite_everything
-    assert peer.import_external_skill(**exact, mode="fork")["candidate"]["family"] == "skill"
-
-    entrypoint.write_text(entrypoint.read_text() + "Then check the logs.\n")
-    assert peer.resolve_external_skill(**exact)["status"] == "unavailable"
-    changed = refusal(peer.import_external_skill, **exact, mode="import")
-    assert changed[:2] == (409, "external_skill_snapshot_unavailable")
-    missing = refusal(peer.resolve_external_skill, **exact | {"external_skill_id": "missing"})
-    assert missing[:2] == (404, "external_skill_not_found")
-
-
 def test_external_skills(peer, here, server_disk, worker, model):
     folder = write_skill(server_disk.user_root, front_matter="name: lint\ndescription: |\n  Two\n  lines")
     assert peer.get_capabilities()["external_skill_registry"] is True

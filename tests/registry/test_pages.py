@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from dream.models import Job
 from registry.actions.adoption import adopt
@@ -73,7 +74,7 @@ def test_another_hosts_skill_offers_a_command_in_which_its_text_stays_text(clien
 
     page = client.get(url("registry")).text
 
-    command = html.unescape(re.search(r">(powercontext skills import .*?)<", page)[1])
+    command = html.unescape(re.search(r"powercontext skills import .*", strip_tags(page))[0])
     assert shlex.split(command)[-2:] == ["--", odd.external_skill_id]
     assert "<b>" not in page
     assert client.get(url("import-skill", Registration.objects.get().pk)).status_code == 404
@@ -155,7 +156,7 @@ def test_a_skills_page_counts_each_revision_apart(client, reviewer):
     page = client.get(second.get_absolute_url()).text
 
     assert "".join(re.findall(r"<td[^>]*>(\d+)</td>", page)) == "21101" + "11010"
-    assert f"powercontext skills publish {first.artifact_id} --revision 2 --agent codex" in page
+    assert f"powercontext skills publish {first.artifact_id} --revision 2 --agent codex" in strip_tags(page)
     assert "Propose a revision" not in page
     build.use(reviewer, second)
     assert "No model is configured" in client.get(second.get_absolute_url()).text
