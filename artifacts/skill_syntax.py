@@ -23,8 +23,9 @@ class HostSyntax:
 
 _PATTERNS = {
     Effect.EXECUTES: re.compile(r"(?<![^\s\ufeff])!`[^`]++`|```![^`]*+"),
-    Effect.ATTACHES: re.compile(r'(?<!\S)@(?:"[^"\n]++"|[\w./~-]*[\w/])'),
-    Effect.SUBSTITUTES: re.compile(r"(?<!\\)\$(?:ARGUMENTS(?:\[\d++\])?|\d++|\{CLAUDE_\w++\})"),
+    Effect.ATTACHES: re.compile(r'(?<![^\s\ufeff。、？！])@(?:"[^"\n]++"|[\w./~-]*[\w/])'),
+    # One backslash protects an argument. Two do not, and none protects a variable.
+    Effect.SUBSTITUTES: re.compile(r"(?<!(?<!\\)\\)\$(?:ARGUMENTS(?:\[\d++\])?|\d++)|\$\{CLAUDE_\w++\}"),
 }
 
 

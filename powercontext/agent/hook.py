@@ -110,15 +110,17 @@ def _start_turn(prompt: str, connection: Connection) -> None:
 def _finish_turn(agent: str, event: Event, project: Path, connection: Connection) -> None:
     # Imported here, so that a prompt does not pay for them.
     from powercontext.agent.outcome import build_outcome
+    from powercontext.agent.skills_usage import build_usage
     from powercontext.agent.stop import read_stop
 
     source_id, turn = read_stop(agent, event)
     outcome = build_outcome(turn, project) if turn.did_work else None
     spool, client = Spool(connection), Client(connection, deadline=time.monotonic() + DELIVERY_SECONDS)
     if outcome:
+        usage = build_usage(agent, source_id, turn)
         try:
-            spool.add(source_id, outcome)
+            spool.add(source_id, outcome, usage)
         except OSError:  # The disk is full or read-only, which need not cost us this turn.
-            record(client, source_id, outcome)
+            record(client, source_id, outcome, usage)
             raise
     spool.deliver(client)

@@ -15,6 +15,7 @@ from mcp.types import ToolAnnotations
 from powercontext.agent.connection import AGENTS
 from powercontext.agent.errors import AgentError
 from powercontext.agent.mcp_tools import Tools
+from powercontext.agent.skills_tools import SkillTools
 
 INSTRUCTIONS = (
     "The team's reviewed lessons. Recall them before unfamiliar work. When a task teaches something that "
@@ -30,7 +31,7 @@ Tool = Callable[..., str]
 
 
 def build_server(agent: str) -> MCPServer:
-    tools = Tools(agent)
+    tools, skills = Tools(agent), SkillTools(agent)
     offered: dict[Tool, ToolAnnotations] = {
         tools.recall: READS,
         tools.read_revision: READS,
@@ -39,6 +40,8 @@ def build_server(agent: str) -> MCPServer:
         tools.propose_experience: ADDS,
         tools.propose_skill: ADDS,
         tools.candidate_status: READS,
+        skills.list_external_skills: READS,
+        skills.resolve_external_skill: READS,
     }
     # If the server cannot say now, the tool stays and asks again when it is called.
     with suppress(AgentError):

@@ -1,6 +1,7 @@
 """Outcomes wait here until the server has them. It ignores a repeat, so each is stored once."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -14,6 +15,8 @@ from powercontext.agent.files import state_folder, write_private
 MAX_WAITING = 500
 NEVER_ACCEPTED = (400, 413, 422)
 
+Usage = Sequence[dict[str, Any]]  # Reports on the published Skills that the task used.
+
 
 class Spool:
     def __init__(self, connection: Connection):
@@ -21,9 +24,9 @@ class Spool:
         destination = f"{connection.url} {connection.scope_id or connection.token}"
         self.folder = state_folder() / "spool" / _digest(destination)
 
-    def add(self, source_id: str, outcome: dict[str, Any]) -> None:
+    def add(self, source_id: str, outcome: dict[str, Any], usage: Usage = ()) -> None:
         """When the spool is full, the oldest outcome makes room."""
-        entry = json.dumps({"source_id": source_id, "outcome": outcome}, ensure_ascii=False)
+        entry = json.dumps({"source_id": source_id, "outcome": outcome, "usage": usage}, ensure_ascii=False)
         write_private(self.folder / f"{_digest(source_id)}.json", entry.encode())
         for path in self.waiting()[:-MAX_WAITING]:
             path.unlink(missing_ok=True)
@@ -61,12 +64,30 @@ class Spool:
 def _read(path: Path) -> dict[str, Any]:
     with suppress(ValueError):
         match json.loads(path.read_bytes()):
-            case {"source_id": str(source_id), "outcome": dict(outcome)}:
-                return {"source_id": source_id, "outcome": outcome}
+            case {"source_id": str(source_id), "outcome": dict(outcome), **rest}:
+                match rest.get("usage", []):
+                    case list(usage) if all(isinstance(report, dict) for report in usage):
+                        return {"source_id": source_id, "outcome": outcome, "usage": usage}
     raise UnreadableFile("A waiting outcome was damaged, and has been dropped.")
 
 
-def record(client: Client, source_id: str, outcome: dict[str, Any]) -> None:
+def record(client: Client, source_id: str, outcome: dict[str, Any], usage: Usage = ()) -> None:
+    _record_outcome(client, source_id, outcome)  # First, because usage cites it.
+    for report in usage:
+        if report.get("scope_id") == client.scope_id():  # A user's Skills may come from several scopes.
+            _record_usage(client, report)
+
+
+def _record_usage(client: Client, report: dict[str, Any]) -> None:
+    try:
+        client.post("/v1/skill/usage", report)
+    except Refused as refusal:
+        # A manifest that names no real Revision must not hold up what waits behind it.
+        if refusal.status not in (*NEVER_ACCEPTED, 404, 409):
+            raise
+
+
+def _record_outcome(client: Client, source_id: str, outcome: dict[str, Any]) -> None:
     body = {"scope_id": client.scope_id(), "source_id": source_id, "outcome": outcome}
     try:
         client.post("/v1/work/outcomes/record", body)

@@ -2,7 +2,7 @@
 
 import re
 
-from artifacts.skill_syntax import Effect, find_host_syntax
+from artifacts.skill_syntax import HostSyntax, find_host_syntax
 
 WORD_JOINER = "\u2060"
 
@@ -11,12 +11,18 @@ def escape_for_claude_code(body: str) -> str:
     """Claude Code removes the backslash before `$1`. It keeps the others, which Markdown reads as escapes."""
     # Every opening counts, closed or not: escaping one command must not bare another inside it.
     body = re.sub(r"(?<![^\s\ufeff])(?=!`)|(?<=```)(?=!)", r"\\", body)
+    while uses := find_host_syntax(body):  # A quoted path may hide another.
+        body = _defuse(body, uses)
+    return body
+
+
+def _defuse(body: str, uses: list[HostSyntax]) -> str:
     pieces, done = [], 0
-    for use in find_host_syntax(body):
+    for use in uses:
         pieces.append(body[done : use.start])
         done = use.start
-        if use.effect is Effect.SUBSTITUTES and body.startswith("${", done):
-            pieces.append(f"${WORD_JOINER}")  # A backslash does not protect a variable.
+        if body.startswith("${", done) or body.endswith("\\", 0, done):
+            pieces.append(f"${WORD_JOINER}")  # A backslash would not protect these.
             done += 1
         else:
             pieces.append("\\")

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from registry.disk.files import read_regular
 
 MANIFEST = ".powercontext.json"
 FORMAT = "powercontext.published-skill/v1"
+LITTER = {".DS_Store"}
 MAX_MANIFEST_BYTES = 16 * 1024
 MAX_PUBLISHED_BYTES = 2 * 1024 * 1024
 
@@ -21,8 +22,19 @@ class Manifest(NamedTuple):
     agent_kind: str
     entrypoint_digest: str  # Of SKILL.md as it was written here.
 
+    @classmethod
+    def parse(cls, fields: object) -> "Manifest | None":
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+            return None
+        if not all(_is_valid(fields.get(name), kind) for name, kind in cls.__annotations__.items()):
+            return None
+        return cls(*(fields[name] for name in cls._fields))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **self._asdict()}
+
     def encode(self) -> bytes:
-        return (json.dumps({"format": FORMAT, **self._asdict()}, indent=2) + "\n").encode()
+        return (json.dumps(self.as_json(), indent=2) + "\n").encode()
 
     def is_same_skill(self, other: "Manifest") -> bool:
         return (self.scope_id, self.artifact_id) == (other.scope_id, other.artifact_id)
@@ -30,7 +42,7 @@ class Manifest(NamedTuple):
     def describes(self, folder: Path) -> bool:
         """Whether the folder still holds what was published, and nothing else."""
         try:
-            names = {path.name for path in folder.iterdir()} - {".DS_Store"}
+            names = {path.name for path in folder.iterdir()} - LITTER
             entrypoint = read_regular(folder / "SKILL.md", MAX_PUBLISHED_BYTES)
         except OSError:
             return False
@@ -45,14 +57,9 @@ def entrypoint_digest(content: bytes) -> str:
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that we did not publish, or cannot tell that we did."""
     try:
-        fields = json.loads(read_regular(folder / MANIFEST, MAX_MANIFEST_BYTES))
+        return Manifest.parse(json.loads(read_regular(folder / MANIFEST, MAX_MANIFEST_BYTES)))
     except (OSError, ValueError, RecursionError):
         return None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        return None
-    if not all(_is_valid(fields.get(name), kind) for name, kind in Manifest.__annotations__.items()):
-        return None
-    return Manifest(*(fields[name] for name in Manifest._fields))
 
 
 def _is_valid(value: object, kind: type) -> bool:

@@ -1,0 +1,82 @@
+"""The options that every `skills` command shares."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from powercontext.agent.connection import AGENTS
+from powercontext.agent.errors import AgentError
+from powercontext.agent.skills_server import SkillServer
+from powercontext.agent.terminal import one_line
+from registry.disk.errors import DiskError
+from registry.disk.machine import Machine
+from registry.disk.publication import Publisher
+from registry.disk.scanning import LocalSkills
+
+Line = str | tuple[str, ...]  # A heading, and what is indented below it.
+
+
+@dataclass
+class Context:
+    agent: str
+    project: Path | None
+    scope_id: str | None
+    as_json: bool
+
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine.current(self.project)
+
+    @cached_property
+    def local(self) -> LocalSkills:
+        return LocalSkills(self.machine, self.agent)
+
+    def require_project(self) -> None:
+        """For publishing. Elsewhere a project that is gone may be named, to forget what it held."""
+        if self.project and not self.project.is_dir():
+            raise click.BadParameter(f"{self.project} does not exist.", param_hint="--project")
+
+    @cached_property
+    def publisher(self) -> Publisher:
+        return Publisher(self.machine, self.agent)
+
+    @cached_property
+    def server(self) -> SkillServer:
+        return SkillServer(self.agent, self.machine.workspace, self.scope_id)
+
+    def report(self, result: object, lines: Iterable[Line]) -> None:
+        """All output passes through here, so that no Skill's text can drive the terminal or forge a line."""
+        if self.as_json:
+            click.echo(json.dumps(result, indent=2, default=str))
+            return
+        for line in lines:
+            click.echo("\n  ".join(map(one_line, [line] if isinstance(line, str) else line)))
+
+
+def with_context(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--agent", type=click.Choice(AGENTS), required=True)
+    @click.option(
+        "--project",
+        type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+        help="Work in this project's folder.",
+    )
+    @click.option(
+        "--scope",
+        envvar="POWERCONTEXT_SCOPE",
+        metavar="ID",
+        help="With a personal token, a scope other than the default.",
+    )
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @wraps(command)
+    def run(agent: str, project: Path | None, scope: str | None, as_json: bool, **arguments: Any) -> None:
+        try:
+            command(Context(agent, project, scope, as_json), **arguments)
+        except (AgentError, DiskError, OSError) as error:
+            raise click.ClickException(one_line(str(error))) from None
+
+    return run
