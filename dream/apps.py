@@ -5,10 +5,12 @@ class DreamConfig(AppConfig):
     name = "dream"
 
     def ready(self) -> None:
+        from artifacts import trail
         from dream import checks, kinds  # noqa: F401 (importing `checks` registers them)
         from dream.actions.generation import Generation, require_same_lineage
         from dream.actions.incubation import Incubation
         from dream.actions.runs import Dream
+        from dream.incubation.trail import SENTENCES
         from dream.runs.api import candidate_audits
         from dream.views.jobs import job_url
         from dream.views.runs import run_url
@@ -20,3 +22,5 @@ class DreamConfig(AppConfig):
             Generation.name, Origin("Generated", url=job_url, require_lineage=require_same_lineage)
         )
         register_origin(Incubation.name, Origin("Incubated", url=job_url))
+        trail.SENTENCES.update(SENTENCES)
+        trail.NAMERS["incubation"] = trail.NAMERS["scope"]

@@ -40,6 +40,10 @@ class BudgetExceeded(Unavailable):
     code = "budget_exceeded"
 
 
+class IncubationPaused(Unavailable):
+    code = "incubation_paused"
+
+
 class EvidenceLimitExceeded(InvalidRequest):
     code = "evidence_limit_exceeded"
 

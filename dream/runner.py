@@ -6,22 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from django.db import DatabaseError
+from django.db import DatabaseError, OperationalError
 
 from artifacts.errors import Refusal, Unavailable
 from dream import gateway
 from dream.actions import jobs
 from dream.connections import release_connection
-from dream.errors import InferenceUnavailable, Superseded
+from dream.errors import InferenceUnavailable, Superseded, TransientFault
 from dream.kinds import kind_of
 from dream.models import Job
 
 logger = logging.getLogger(__name__)
 
 
-def run(job_id: str) -> None:
-    """Safe to call at any time and any number of times."""
-    if not (job := jobs.claim(job_id)):
+def run(job_id: str, *, isolated: bool = False) -> None:
+    """Safe to call at any time and any number of times.
+
+    Workers leave an isolated scope's jobs to its experiment, which has its own model and budget.
+    """
+    if not (job := jobs.claim(job_id, isolated=isolated)):
         return
     try:
         with _heartbeat(job):
@@ -29,6 +32,7 @@ def run(job_id: str) -> None:
                 jobs.fail(job, error)
     except Superseded:
         logger.warning("Attempt %d of %s was superseded and stored nothing.", job.attempt, job.pk)
+    jobs.wake_next(job.scope)
 
 
 def _attempt(job: Job) -> Refusal | None:
@@ -45,6 +49,8 @@ def _attempt(job: Job) -> Refusal | None:
         return error
     except Superseded:
         raise
+    except OperationalError:
+        return TransientFault("The worker lost its database connection.")
     except Exception as error:
         # Where it happened, but not its message, which may quote evidence.
         frames = "".join(traceback.format_tb(error.__traceback__))

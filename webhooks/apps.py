@@ -6,7 +6,10 @@ class WebhooksConfig(AppConfig):
 
     def ready(self) -> None:
         from artifacts import trail
+        from dream.incubation.state import State
+        from webhooks.digest import register_note
         from webhooks.subjects import SENTENCES, name_webhooks
 
         trail.SENTENCES.update(SENTENCES)
         trail.NAMERS["webhook"] = name_webhooks
+        register_note(lambda scope: State.of(scope).notice)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -17,7 +17,9 @@ from artifacts.refs import MAX_REFERENCES, Citations
 from dream import gateway, prompts
 from dream.actions import jobs
 from dream.briefing import brief_leading, require_readable
-from dream.errors import BudgetExceeded, InvalidOutput
+from dream.errors import BudgetExceeded, IncubationPaused, InvalidOutput
+from dream.incubation.precedents import find_precedents
+from dream.incubation.state import State, readable_tasks
 from dream.inquiry import Draft, Inquiry, ask_for_drafts
 from dream.kinds import JobKind, Result
 from dream.models import INCUBATION, Cursor, Job
@@ -25,6 +27,7 @@ from review.actions import propose
 
 WINDOW = MAX_REFERENCES
 MAX_PROPOSALS = 8
+PRECEDENT_SHARE = 0.25  # Of the byte budget.
 FIRST_BACKOFF = timedelta(seconds=15)
 MAX_BACKOFF = timedelta(hours=1)
 EXCERPT_NOTE = "This Source is larger than the evidence budget, so the model read only its start and end."
@@ -33,30 +36,43 @@ EXCERPT_NOTE = "This Source is larger than the evidence budget, so the model rea
 def start_due_windows() -> list[Job]:
     if not gateway.is_configured():
         return []
-    unread = _readable_tasks().filter(scope=OuterRef("pk"), position__gt=OuterRef("read_up_to"))
+    unread = readable_tasks().filter(scope=OuterRef("pk"), position__gt=OuterRef("read_up_to"))
+    # Leaving out scopes with a job also spares every other scope the wait for that job's lock.
+    under_way = Job.objects.unfinished().filter(scope=OuterRef("pk"), kind=INCUBATION)
     # Samples are there to be reviewed, not to run up a bill.
     scopes = (
-        Scope.objects.filter(is_sample=False)
+        Scope.objects.filter(is_sample=False, is_isolated=False)
+        .exclude(cursor__enabled=False)
         .annotate(read_up_to=Coalesce("cursor__position", 0))
-        .filter(Exists(unread))
+        .filter(Exists(unread), ~Exists(under_way))
     )
     return [job for scope in scopes if (job := start_window(scope))]
 
 
 @transaction.atomic
 def start_window(scope: Scope) -> Job | None:
-    """Queue the scope's next window, if it is full or the scope has gone quiet."""
-    cursor, _ = Cursor.objects.select_for_update().get_or_create(scope=scope)
-    if cursor.retry_at and cursor.retry_at > timezone.now():
-        return None
-    if Job.objects.unfinished().filter(scope=scope, kind=INCUBATION).exists():
+    """Queue the scope's next window, if one is due and no limit is reached."""
+    cursor = lock_cursor(scope)
+    if (cursor.retry_at and cursor.retry_at > timezone.now()) or is_under_way(scope):
         return None
     limit = cursor.window_limit or WINDOW
-    unread = _readable_tasks().filter(scope=scope, position__gt=cursor.position).order_by("position")[:limit]
-    if not _is_due(list(unread), limit):
+    unread = readable_tasks().filter(scope=scope, position__gt=cursor.position).order_by("position")[:limit]
+    if not _is_due(cursor, list(unread), limit) or State.of(scope).pause:
         return None
-    briefing = brief_leading(unread.select_related("body"), settings.GENERATION_EVIDENCE_BYTES)
+    briefing = brief_leading(unread.select_related("body"), _window_bytes())
     return jobs.submit(Access.system(scope), INCUBATION, briefing.cite(list(briefing.items)))
+
+
+def lock_cursor(scope: Scope) -> Cursor:
+    return Cursor.objects.select_for_update().get_or_create(scope=scope)[0]
+
+
+def is_under_way(scope: Scope) -> bool:
+    return Job.objects.unfinished().filter(scope=scope, kind=INCUBATION).exists()
+
+
+def window_of(job: Job, *, bodies: bool = False) -> Evidence:
+    return resolve_evidence(job.scope, Citations.model_validate(job.request), bodies=bodies)
 
 
 class Incubation(JobKind[list[Draft]]):
@@ -65,16 +81,21 @@ class Incubation(JobKind[list[Draft]]):
     name = INCUBATION
 
     def prepare(self, access: Access) -> Inquiry[list[Draft]]:
-        sources = self._window().sources
-        briefing = brief_leading(sources, settings.GENERATION_EVIDENCE_BYTES)
+        # Asked again before each call, so that not even a retry overspends.
+        if pause := State.of(access.scope).pause:
+            raise IncubationPaused(str(pause.label))
+        sources, budget = self._window().sources, settings.GENERATION_EVIDENCE_BYTES
+        briefing = brief_leading(sources, budget)
         if len(briefing.items) < len(sources):
             raise BudgetExceeded("The evidence budget was lowered after this window was chosen.")
-        return ask_for_drafts(Family.EXPERIENCE, briefing, prompts.INCUBATE, at_most=MAX_PROPOSALS)
+        # One large Source may use the precedents' share, since evidence comes first.
+        room = min(budget - _window_bytes(), budget - len(briefing.message(already_proposed={}).encode()))
+        precedents = find_precedents(access.scope, briefing, room)
+        context = {"already_proposed": precedents} if precedents else {}
+        return ask_for_drafts(Family.EXPERIENCE, briefing, prompts.INCUBATE, at_most=MAX_PROPOSALS, **context)
 
     def commit(self, access: Access, answer: list[Draft]) -> Result:
-        Cursor.objects.filter(scope=access.scope).update(
-            position=self._window().sources[-1].position, failures=0, retry_at=None, window_limit=None
-        )
+        lock_cursor(access.scope).move_to(self._window().sources[-1].position)
         return Result.of(
             [
                 propose(
@@ -90,29 +111,31 @@ class Incubation(JobKind[list[Draft]]):
         )
 
     def failed(self, error: Refusal) -> None:
-        cursor = Cursor.objects.select_for_update().get(scope=self.job.scope)
+        if isinstance(error, IncubationPaused):
+            return
+        cursor = lock_cursor(self.job.scope)
         cursor.retry_at = timezone.now() + min(FIRST_BACKOFF * 2 ** min(cursor.failures, 16), MAX_BACKOFF)
         cursor.failures += 1
+        cursor.failed_job = self.job
         if isinstance(error, BudgetExceeded | InvalidOutput):
             # The same window would probably fail the same way; half of it may not.
             cursor.window_limit = max(len(self.job.request["source_refs"]) // 2, 1)
         cursor.save()
 
     def _window(self) -> Evidence:
-        window = resolve_evidence(self.job.scope, Citations.model_validate(self.job.request), bodies=True)
+        window = window_of(self.job, bodies=True)
         require_readable(window)
         return window
 
 
-def _readable_tasks() -> QuerySet[Source]:
-    return Source.objects.filter(is_task=True, erasure=None)
+def _window_bytes() -> int:
+    return int(settings.GENERATION_EVIDENCE_BYTES * (1 - PRECEDENT_SHARE))
 
 
-def _is_due(unread: list[Source], limit: int) -> bool:
+def _is_due(cursor: Cursor, unread: list[Source], limit: int) -> bool:
+    """A window is due when it is full, when the scope has gone quiet, or when it was due once and failed."""
     if not unread:
         return False
-    is_full = (
-        len(unread) == limit or sum(source.size for source in unread) >= settings.GENERATION_EVIDENCE_BYTES
-    )
+    is_full = len(unread) == limit or sum(source.size for source in unread) >= _window_bytes()
     silence = timezone.now() - unread[-1].created_at
-    return is_full or silence.total_seconds() >= settings.INCUBATION_QUIET_SECONDS
+    return is_full or silence.total_seconds() >= settings.INCUBATION_QUIET_SECONDS or cursor.failures > 0

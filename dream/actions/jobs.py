@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Coalesce, Now
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 2
 MAX_UNFINISHED = 32
-LEASE = timedelta(seconds=20)
+LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 RETRY_SECONDS = 1
 MAX_RETRY_SECONDS = 30
 
@@ -51,17 +52,31 @@ def submit(access: Access, kind: str, request: BaseModel) -> Job:
 
 
 @transaction.atomic(durable=True)
-def claim(job_id: str) -> Job | None:
-    """None if the job is finished, not yet due, or another worker's."""
+def claim(job_id: str, *, isolated: bool = False) -> Job | None:
+    """None if the job is finished, not yet due or another worker's, or its scope has its share of workers."""
     claimable = Job.objects.due().filter(pk=job_id, attempt__lt=MAX_ATTEMPTS)
-    won = claimable.update(
+    # The scope's lock makes the count exact.
+    scopes = Scope.objects.select_for_update(no_key=True).filter(is_isolated=isolated)
+    scope = scopes.filter(pk__in=claimable.values("scope")).first()
+    if scope is None or Job.objects.leased().filter(scope=scope).count() >= settings.JOBS_PER_SCOPE:
+        return None
+    # A locked job is being committed. To wait for it would tie up a thread with every sweep.
+    if not claimable.select_for_update(no_key=True, skip_locked=True).exists():
+        return None
+    claimable.update(
         status=JobStatus.RUNNING,
         attempt=F("attempt") + 1,
         due_at=Now() + LEASE,
         started_at=Coalesce("started_at", Now()),
     )
-    # The update's row lock lasts until commit, so the attempt read here is our own.
-    return Job.objects.select_related("scope").get(pk=job_id) if won else None
+    return Job.objects.select_related("scope").get(pk=job_id)
+
+
+def wake_next(scope: Scope) -> None:
+    """Offer a freed place to the scope's oldest jobs: to several, as others may have just ended too."""
+    waiting = Job.objects.due().filter(scope=scope, attempt__lt=MAX_ATTEMPTS).order_by("pk")
+    for job_id in waiting.values_list("pk", flat=True)[: settings.JOBS_PER_SCOPE]:
+        broker.wake(job_id)
 
 
 def renew_lease(job: Job) -> None:
@@ -73,6 +88,8 @@ def requester_access(job: Job) -> Access:
     job.refresh_from_db(fields=["requested_by"])
     if job.requested_by is None:
         return Access.system(job.scope)
+    if job.scope.is_isolated:
+        return Access.exploring(job.scope, job.requested_by)
     try:
         access = Access.enter(job.requested_by, job.scope_id)
         access.require(Permission.CONTRIBUTE)
@@ -132,7 +149,7 @@ def fail(job: Job, error: Refusal) -> None:
 
 def sweep() -> None:
     """Pick up what a lost message or a dead worker left behind."""
-    for job in Job.objects.due().order_by("due_at"):
+    for job in Job.objects.due().filter(scope__is_isolated=False).order_by("due_at"):
         if job.attempt < MAX_ATTEMPTS:
             broker.wake(job.pk)
             continue

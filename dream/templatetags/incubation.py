@@ -2,20 +2,25 @@ from typing import Any
 
 from django import template
 
-from artifacts.models import Scope
+from artifacts.access import Access
 from dream import gateway
-from dream.models import INCUBATION, Cursor
+from dream.incubation.state import State
+from dream.models import INCUBATION
 
 register = template.Library()
 
 
 @register.inclusion_tag("dream/_incubation.html")
-def incubation_state(scope: Scope) -> dict[str, Any]:
-    cursor = Cursor.objects.filter(scope=scope).first() or Cursor()
+def incubation_state(access: Access, *, link_settings: bool = True) -> dict[str, Any]:
     return {
-        "scope": scope,
+        "scope": access.scope,
+        "link_settings": link_settings and access.can_manage,
         "has_model": gateway.is_configured(),
-        "cursor": cursor,
-        "waiting": scope.sources.filter(is_task=True, erasure=None, position__gt=cursor.position).count(),
-        "job": scope.jobs.filter(kind=INCUBATION).order_by("pk").last(),
+        "state": State.of(access.scope),
+        "job": access.scope.jobs.filter(kind=INCUBATION).order_by("pk").last(),
     }
+
+
+@register.inclusion_tag("dream/_incubation_banner.html")
+def incubation_banner(access: Access) -> dict[str, Any]:
+    return {"access": access, "state": State.of(access.scope)}

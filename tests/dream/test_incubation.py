@@ -66,7 +66,7 @@ def test_a_busy_scope_waits_for_32_outcomes(agent, model, settings):
 
 
 def test_the_byte_budget_also_fills_a_window(agent, model, settings):
-    settings.INCUBATION_QUIET_SECONDS, settings.GENERATION_EVIDENCE_BYTES = 3600, 4000
+    settings.INCUBATION_QUIET_SECONDS, settings.GENERATION_EVIDENCE_BYTES = 3600, 5400
     for name in "abc":
         assert incubate() == []
         build.task(agent, objective=name, output="é" * 600)

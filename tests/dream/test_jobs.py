@@ -2,7 +2,6 @@ import threading
 from datetime import timedelta
 
 import pytest
-from celery import Celery
 from django.db import connection
 from django.db.models.functions import Now
 
@@ -10,7 +9,7 @@ from artifacts.actions.sources import erase_source
 from artifacts.errors import CapacityExceeded
 from artifacts.models import Membership
 from artifacts.refs import Citations
-from dream import broker, runner
+from dream import runner
 from dream.actions import generation, jobs
 from dream.models import Job, Usage
 from review.models import Candidate
@@ -150,22 +149,28 @@ def test_a_scope_has_a_bounded_queue(job, reviewer, stranger, monkeypatch):
     assert submit(reviewer).status == "queued"
 
 
-def test_real_workers_survive_a_lost_message_and_kill_9(reviewer, model, start_worker, monkeypatch, tmp_path):
-    model.say(hang := Hang(), cite_everything)
-    with monkeypatch.context() as patch:
-        down = Celery(broker=f"redis+socket://{tmp_path}/no.sock", set_as_current=False, fixups=[])
-        down.conf.broker_transport_options = {"max_retries": 0}
-        patch.setattr(broker, "current_app", down)
-        job = submit(reviewer)
-    doomed = start_worker(beat=True, **model.environment)
-    assert hang.reached.wait(30)
+def test_a_busy_scope_takes_only_its_share_and_hands_each_place_on(
+    worker, reviewer, stranger, model, settings
+):
+    settings.JOBS_PER_SCOPE = 2
+    model.say(*(hangs := [Hang(then=cite_everything), Hang(then=cite_everything)]))
+    model.otherwise = cite_everything
+    busy = [submit(reviewer) for _ in range(6)]
+    assert all(hang.reached.wait(30) for hang in hangs)
 
-    doomed.kill()
-    doomed.wait()
-    start_worker(**model.environment)
-    make_due()
-    jobs.sweep()
+    assert finished(submit(stranger)).status == "succeeded"
+    assert reviewer.scope.jobs.filter(status="queued").count() == 4
 
-    job = finished(job)
-    assert job.status == "succeeded"
-    assert (job.usage.model_calls, len(model.requests), Candidate.objects.count()) == (2, 2, 1)
+    hangs[0].release.set()  # Nothing sweeps here, so only a job that ends can wake the next.
+    eventually(lambda: reviewer.scope.jobs.filter(status="succeeded").count() == 5)
+    hangs[1].release.set()
+    assert [finished(job).attempt for job in busy] == [1] * 6
+
+
+def test_simultaneous_claims_cannot_exceed_a_scopes_share(reviewer, model, settings):
+    settings.JOBS_PER_SCOPE = 2
+    queued = [submit(reviewer) for _ in range(8)]
+    barrier = threading.Barrier(8)
+    for thread in [in_thread(lambda pk: (barrier.wait(), jobs.claim(pk)), job.pk) for job in queued]:
+        thread.join()
+    assert Job.objects.leased().count() == 2

@@ -101,19 +101,12 @@ def cite_everything(request):
     return answer(draft(*request.ids))
 
 
-class ScriptedModel(ThreadingHTTPServer):
-    def __init__(self, port=0):
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+class Script:
+    def __init__(self):
         self.requests = []
         self.otherwise = Status(418, '{"error": {"message": "the script has no reply left"}}')
         self.script = deque()
         self.hanging = []
-
-    @property
-    def environment(self):
-        """What points a separate process at this model."""
-        return {"POWERCONTEXT_MODEL": "openai-chat:scripted", "POWERCONTEXT_MODEL_BASE_URL": f"{self.url}/v1"}
 
     def say(self, *replies):
         self.script.extend(replies)
@@ -131,6 +124,18 @@ class ScriptedModel(ThreadingHTTPServer):
             reply = reply.then
         reply = reply(request) if callable(reply) else reply
         return Answer(reply) if isinstance(reply, dict | str) else reply
+
+
+class ScriptedModel(Script, ThreadingHTTPServer):
+    def __init__(self, port=0):
+        Script.__init__(self)
+        ThreadingHTTPServer.__init__(self, ("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    @property
+    def environment(self):
+        """What points a separate process at this model."""
+        return {"POWERCONTEXT_MODEL": "openai-chat:scripted", "POWERCONTEXT_MODEL_BASE_URL": f"{self.url}/v1"}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()

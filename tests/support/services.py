@@ -33,6 +33,10 @@ def django_db_modify_db_settings(django_db_modify_db_settings, services):
 
 @pytest.fixture
 def server_environ(transactional_db):
+    return database_environ()
+
+
+def database_environ():
     """Environment variables that put another process on this run's database and queue."""
     database_url = urlsplit(DATABASE_URL)._replace(path=f"/{settings.RUN_NAME}").geturl()
     return os.environ | {

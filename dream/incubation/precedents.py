@@ -1,0 +1,98 @@
+"""What reviewers have already been shown, so that the model does not propose it again.
+
+Precedents carry no id of any kind, so the model cannot cite one.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from django.db.models import QuerySet
+
+from artifacts.content import Family
+from artifacts.models import Scope
+from artifacts.recall.rarity import FAMILIAR, commonness
+from artifacts.recall.search import search
+from artifacts.recall.terms import terms
+from dream.briefing import Briefing
+from review.models import Candidate, Status
+
+MAX_OF_EACH = 12
+MAX_TEXT_LENGTH = 400
+# Only the newest are compared, so the cost does not grow with the queue.
+PENDING_COMPARED = 200
+REJECTIONS_COMPARED = 50
+
+# Reviewers write reasons such as "Duplicate of exp_…".
+_OUR_ID = re.compile(r"[a-z]+_[0-9a-f]{24}(@\d+)?")
+
+Precedent = dict[str, str]
+Precedents = dict[str, list[Precedent]]
+
+
+def find_precedents(scope: Scope, briefing: Briefing, room: int) -> Precedents:
+    """The closest of each status, in at most `room` bytes of JSON."""
+    topic = "\n".join(_strings([entry.get("content") or entry.get("excerpt") for entry in briefing.entries]))
+    topic_terms = _telling_terms(topic)
+
+    def closeness(precedent: Precedent) -> float:
+        own = _telling_terms(f"{precedent['situation']} {precedent['lesson']}")
+        return len(own & topic_terms) / (len(own) or 1)
+
+    experiences = scope.candidates.filter(family=Family.EXPERIENCE)
+    pending = _read(experiences.pending().order_by("-pk")[:PENDING_COMPARED])
+    # A replacement is often rejected only because its target moved, which says nothing of its lesson.
+    rejections = experiences.filter(status=Status.REJECTED, target=None).order_by("-decided_at")
+    hits = search(scope, topic, families=[Family.EXPERIENCE], limit=MAX_OF_EACH)
+    ranked = {
+        # Unrelated ones too: their reasons show what this team does not want.
+        "rejected": sorted(_read(rejections[:REJECTIONS_COMPARED]), key=closeness, reverse=True),
+        "approved": [_precedent(hit.revision.value.texts()) for hit in hits],
+        "pending": sorted(filter(closeness, pending), key=closeness, reverse=True),
+    }
+    return _fit(ranked, room)
+
+
+def _read(candidates: QuerySet[Candidate]) -> list[Precedent]:
+    rows = candidates.values_list("current__proposal", "decision_reason")
+    return [_precedent(proposal, reason) for proposal, reason in rows]
+
+
+def _precedent(content: dict[str, str], reason: str = "") -> Precedent:
+    texts = {"situation": content["situation"], "lesson": content["lesson"], "reason": reason}
+    return {name: _shorten(text) for name, text in texts.items() if text}
+
+
+def _shorten(text: str) -> str:
+    # Twice the length leaves room to see the whole of an id that straddles the cut.
+    text = _OUR_ID.sub("[id]", text[: 2 * MAX_TEXT_LENGTH])
+    return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:MAX_TEXT_LENGTH]}…"
+
+
+def _fit(ranked: Precedents, room: int) -> Precedents:
+    """The statuses take turns, so that a long queue cannot crowd out the rejections."""
+    chosen: Precedents = {}
+    for turn in zip_longest(*ranked.values()):
+        for status, precedent in zip(ranked, turn, strict=True):
+            others = chosen.get(status, [])
+            if precedent and precedent not in others and len(others) < MAX_OF_EACH:
+                more = chosen | {status: [*others, precedent]}
+                if len(json.dumps(more, ensure_ascii=False).encode()) <= room:
+                    chosen = more
+    return chosen
+
+
+def _telling_terms(text: str) -> set[str]:
+    return {term for term in set(terms(text)) if commonness(term) < FAMILIAR}
+
+
+def _strings(value: object) -> Iterator[str]:
+    match value:
+        case str():
+            yield value
+        case dict():
+            yield from _strings(list(value.values()))
+        case list():
+            for item in value:
+                yield from _strings(item)
