@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Self
+from typing import Any, Self
 
 from artifacts.errors import Forbidden, NotFound
-from artifacts.models import AuditEvent, Membership, Role, Scope, User
+from artifacts.models import AuditEvent, Role, Scope, User
 
 
 class Permission(Enum):
@@ -22,6 +22,13 @@ ROLE_PERMISSIONS: dict[str, frozenset[Permission]] = {
     Role.ADMIN: frozenset(Permission),
 }
 
+# In SQL because every request runs it, and building it in the ORM takes longer than running it.
+_SCOPE_WITH_ROLE = """
+    SELECT scope.*, role, may_remember FROM artifacts_scope scope
+    LEFT JOIN artifacts_membership ON scope_id = scope.id AND user_id = %s
+    WHERE scope.id = %s
+"""
+
 
 @dataclass(frozen=True)
 class Access:
@@ -34,23 +41,28 @@ class Access:
     @classmethod
     def enter(cls, user: User, scope_id: str) -> Self:
         """Outsiders learn nothing, not even that the scope exists."""
-        if not user.is_active:
+        scope: Any = next(iter(Scope.objects.raw(_SCOPE_WITH_ROLE, [user.pk, scope_id])), None)
+        if scope is None or not user.is_active:
             raise NotFound("scope")
-        try:
-            if user.is_superuser:
-                return cls(Scope.objects.get(pk=scope_id), user, ROLE_PERMISSIONS[Role.ADMIN])
-            membership = Membership.objects.select_related("scope").get(user=user, scope_id=scope_id)
-        except (Scope.DoesNotExist, Membership.DoesNotExist):
-            raise NotFound("scope") from None
-        permissions = ROLE_PERMISSIONS[Role.AGENT if user.is_agent else membership.role]
-        if user.is_agent and membership.may_remember:
+        role = Role.ADMIN if user.is_superuser and not scope.is_isolated else scope.role
+        if role is None:
+            raise NotFound("scope")
+        permissions = ROLE_PERMISSIONS[Role.AGENT if user.is_agent else role]
+        if user.is_agent and scope.may_remember:
             permissions |= {Permission.REMEMBER}
-        return cls(membership.scope, user, permissions)
+        return cls(scope, user, permissions)
 
     @classmethod
     def system(cls, scope: Scope) -> Self:
         """The server acting by itself, which, like an agent, can never decide."""
         return cls(scope, None, ROLE_PERMISSIONS[Role.AGENT])
+
+    @classmethod
+    def exploring(cls, scope: Scope, user: User) -> Self:
+        """An experiment in its isolated scope: it proposes in its operator's name, and can never decide."""
+        if not scope.is_isolated:
+            raise Forbidden("An experiment works only in an isolated scope.")
+        return cls(scope, user, ROLE_PERMISSIONS[Role.AGENT])
 
     def require(self, permission: Permission) -> None:
         if permission not in self.permissions:

@@ -73,6 +73,13 @@ class Skill(Shape):
     def title(self) -> str:
         return self.name
 
+    def tidied(self) -> "Skill":
+        """With the description and each result on one line, as some clients refuse to read any other."""
+        validation = [" ".join(result.split()) for result in self.validation]
+        return self.model_copy(
+            update={"description": " ".join(self.description.split()), "validation": validation}
+        )
+
     def texts(self) -> dict[str, str]:
         """Everything that would be published, so that all of it is shown, checked and compared."""
         extras = {

@@ -1,9 +1,9 @@
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 
-Row = TypeVar("Row", bound=Model)
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,9 @@ class Page(Generic[Row]):
     next_cursor: str | None
 
 
-def paginate(rows: QuerySet[Row], *, cursor: str | int | None, limit: int, order: str = "pk") -> Page[Row]:
+def paginate(
+    rows: QuerySet[Any, Row], *, cursor: str | int | None, limit: int, order: str = "pk"
+) -> Page[Row]:
     """One keyset page. `order` names a unique field, with "-" in front for newest first."""
     key = order.removeprefix("-")
     if cursor:

@@ -17,6 +17,7 @@ from artifacts.shapes import Reason
 from dream.actions import generation
 from dream.models import Job, JobStatus, Usage
 from dream.waiting import submit_and_wait
+from review.api.rows import Row
 from review.api.shapes import CandidateOut
 
 router = Router(tags=["Generation"])
@@ -121,4 +122,5 @@ def respond_with_job(
 
 
 def _candidates(access: Access, job: Job) -> list[CandidateOut]:
-    return CandidateOut.many(access, list(job.candidates.select_related("current").order_by("pk")))
+    candidates = job.candidates.select_related("current").order_by("pk")
+    return CandidateOut.many(access, [Row.of(candidate) for candidate in candidates])

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from artifacts.content import PROPOSAL_TYPES, Family, Proposal
+from artifacts.content import PROPOSAL_TYPES, Family, Proposal, Skill
 from artifacts.refs import Citations
 from dream.briefing import Briefing
 from dream.errors import BudgetExceeded, InvalidOutput
@@ -105,4 +105,6 @@ def read_draft(family: str, briefing: Briefing, written: Written) -> Draft:
     if fields.keys() != set(WRITTEN_FIELDS[family]):
         raise InvalidOutput(f"The model's proposal does not have exactly the four {family} fields.")
     proposal = PROPOSAL_TYPES[family].model_validate(fields)
+    if isinstance(proposal, Skill):
+        proposal = proposal.tidied()
     return Draft(proposal, briefing.cite(written.evidence_ids), briefing.is_shortened)

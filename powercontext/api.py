@@ -8,8 +8,9 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
+from ninja.renderers import JSONRenderer
 from ninja.security import HttpBearer
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from artifacts.actions.tokens import authenticate
 from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized
@@ -52,17 +53,24 @@ class StrictJSON(Parser):
         return from_json(request.body, allow_inf_nan=False)
 
 
+class FastJSON(JSONRenderer):
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return to_json(data)
+
+
 api = DocumentedAPI(
     title="PowerContext Inbox",
     version=version("powercontext-inbox"),
     urls_namespace="api",
     auth=BearerToken(),
     parser=StrictJSON(),
+    renderer=FastJSON(),
     docs_url=None,
 )
 for router in V1_ROUTERS:
     api.add_router("/v1", router)
 api.add_router("", "powercontext.health.router")
+api.add_router("", "powercontext.metrics.router")
 
 api.add_exception_handler(Refusal, respond)  # type: ignore[arg-type]
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from django.db.models import prefetch_related_objects
+
 from artifacts.content import Proposal
 from artifacts.evidence import Evidence
 from artifacts.lineage import root_sources
@@ -26,8 +28,8 @@ class Inspection:
 def inspect(proposal: Proposal, evidence: Evidence) -> Inspection:
     """`evidence` must have been resolved with its bodies."""
     roots = root_sources(evidence)
-    latest = [source.pk for source in roots[len(evidence.sources) :][-MAX_INHERITED_SOURCES:]]
-    inherited = list(Source.objects.filter(pk__in=latest).select_related("body").order_by("position"))
+    inherited = roots[len(evidence.sources) :][-MAX_INHERITED_SOURCES:]
+    prefetch_related_objects(inherited, "body")
     subject = Subject(
         family=proposal.family,
         texts=proposal.texts(),

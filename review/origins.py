@@ -13,8 +13,8 @@ class Origin:
     label: str
     # The page that tells how a Candidate came about.
     url: Callable[[Candidate], str] | None = None
-    # The `audit` field of the API's Candidate shape, by Candidate id.
-    audits: Callable[[Sequence[Candidate]], dict[str, dict[str, Any]]] | None = None
+    # The `audit` field of the API's Candidate shape: from origin ids, to audits by Candidate id.
+    audits: Callable[[Sequence[str]], dict[str, dict[str, Any]]] | None = None
     # Refuses evidence that a Candidate of this origin could not have been proposed with.
     require_lineage: Callable[[Candidate, Evidence], None] | None = None
 

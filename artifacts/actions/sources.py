@@ -1,7 +1,8 @@
 import json
+from decimal import Decimal
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from artifacts.access import Access, Permission
 from artifacts.digests import canonical_json, digest_text
@@ -61,6 +62,9 @@ def _scrub(value: Any, name: str = "") -> Any:
     match value:
         case str():
             return mask_secrets(value.replace("\0", "\N{REPLACEMENT CHARACTER}"), name=name)
+        case float() if value.is_integer():
+            # As PostgreSQL hands it back, so that its digest still holds: 1e20 in full, and -0.0 as 0.0.
+            return int(Decimal(repr(value))) if "e" in repr(value) else value + 0.0
         case list():
             return [_scrub(item) for item in value]
         case dict():
@@ -94,15 +98,18 @@ def _store(access: Access, type: SourceType, key: str, content: str, metadata: d
         size=len(content.encode()),
         created_by=access.user,
     )
-    with transaction.atomic():
-        counter = SourceCounter.objects.select_for_update().get(scope=access.scope)
-        if earlier := Source.objects.filter(scope=access.scope, type=type, key=key).first():
-            if (earlier.digest, earlier.metadata_digest) != (source.digest, source.metadata_digest):
-                raise Conflict("This id already names a Source with another body.", code="source_conflict")
-            return earlier
-        source.position = counter.last_position = counter.last_position + 1
-        counter.save(update_fields=["last_position"])
-        source.save()
-        SourceBody.objects.create(source=source, content=content, metadata=metadata)
-        access.audit("source.captured", f"source_{source.pk}", position=source.position)
+    try:
+        with transaction.atomic():
+            source.position = SourceCounter.take_position(access.scope)
+            source.save()
+            SourceBody.objects.create(source=source, content=content, metadata=metadata)
+            access.audit("source.captured", f"source_{source.pk}", position=source.position)
+    except IntegrityError:
+        # The id is taken. Rolling back also gave the position back.
+        earlier = Source.objects.get(scope=access.scope, type=type, key=key)
+        if (earlier.digest, earlier.metadata_digest) != (source.digest, source.metadata_digest):
+            raise Conflict(
+                "This id already names a Source with another body.", code="source_conflict"
+            ) from None
+        return earlier
     return source

@@ -1,5 +1,6 @@
 import secrets
 from datetime import timedelta
+from typing import Any, cast
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
@@ -16,6 +17,13 @@ AGENT_PREFIX = "pca_"
 MAX_NAME_LENGTH = 100
 # Recording every use would put a write on the path of every recall.
 LAST_USED_PRECISION = timedelta(minutes=1)
+
+# In SQL because every API request runs it, and building it in the ORM takes longer than running it.
+_HOLDER = """
+    SELECT holder.*, token.id AS token_id, revoked_at, last_used_at, first_event_at
+    FROM artifacts_token token JOIN artifacts_user holder ON holder.id = user_id
+    WHERE digest = %s
+"""
 
 
 @transaction.atomic
@@ -68,18 +76,17 @@ def revoke_token(user: User, token: Token) -> None:
 def authenticate(secret: str, *, is_event: bool = False) -> User:
     """An event is a recall or evidence: the sign that an agent is at work, and not merely set up."""
     # A plain digest is enough: unlike a password, 256 random bits cannot be guessed.
-    try:
-        token = Token.objects.select_related("user").get(digest=digest_text(secret))
-    except Token.DoesNotExist:
-        raise Unauthorized("The bearer token is not known.") from None
-    if token.revoked_at or not token.user.is_active:
+    holder: Any = next(iter(User.objects.raw(_HOLDER, [digest_text(secret)])), None)
+    if holder is None:
+        raise Unauthorized("The bearer token is not known.")
+    if holder.revoked_at or not holder.is_active:
         raise Unauthorized("The bearer token has been revoked.")
     now = timezone.now()
-    if is_event and token.first_event_at is None:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now, first_event_at=now)
-    elif token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.user
+    if is_event and holder.first_event_at is None:
+        Token.objects.filter(pk=holder.token_id).update(last_used_at=now, first_event_at=now)
+    elif holder.last_used_at is None or now - holder.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(pk=holder.token_id).update(last_used_at=now)
+    return cast(User, holder)
 
 
 def _clean_name(name: str) -> str:

@@ -1,7 +1,7 @@
 from functools import cached_property
 
 import pgtrigger
-from django.db import models
+from django.db import connection, models
 from django.db.models import Q
 from django.urls import reverse
 from pydantic import ValidationError
@@ -29,6 +29,16 @@ class SourceCounter(models.Model):
 
     def __str__(self) -> str:
         return f"{self.scope_id} at {self.last_position}"
+
+    @staticmethod
+    def take_position(scope: Scope) -> int:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "UPDATE artifacts_sourcecounter SET last_position = last_position + 1 "
+                "WHERE scope_id = %s RETURNING last_position",
+                [scope.pk],
+            )
+            return int(cursor.fetchone()[0])
 
 
 class Source(models.Model):

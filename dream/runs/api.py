@@ -17,7 +17,6 @@ from dream.models import DreamRun, JobStatus, Usage
 from dream.runs.manifest import TRANSFORM_VERSION, Manifest
 from dream.runs.question import Outcome
 from dream.runs.request import Budget, DreamRequest, Operation
-from review.models import Candidate
 
 router = Router(tags=["Dream"])
 
@@ -120,9 +119,9 @@ def read_dream(request: ApiRequest, scope_id: str, run_id: str) -> RunOut:
     raise NotFound("dream")
 
 
-def candidate_audits(candidates: Sequence[Candidate]) -> dict[str, dict[str, Any]]:
+def candidate_audits(run_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
     """The `audit` of Candidates that runs proposed. It describes the model's wording, not later versions."""
-    runs = DreamRun.objects.filter(pk__in=[each.origin_id for each in candidates]).select_related("result")
+    runs = DreamRun.objects.filter(pk__in=run_ids).select_related("result")
     return {
         run.result.candidate_id: {
             "origin": "dream",

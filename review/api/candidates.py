@@ -5,10 +5,10 @@ from pydantic import BeforeValidator, Field, Strict
 
 from artifacts.api.base import ApiRequest, PageSize, Scoped
 from artifacts.content import Experience, Proposal, Skill
-from artifacts.paging import paginate
 from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
 from artifacts.shapes import Identifier, Ordinal, Reason, Shape, Unsupported
 from review import actions, models
+from review.api.rows import read_page
 from review.api.shapes import CandidateOut
 from review.candidates import get_candidate
 
@@ -93,12 +93,11 @@ def _propose(request: ApiRequest, body: ProposeExperience | ProposeSkill) -> Sta
 def list_candidates(request: ApiRequest, body: ListCandidates) -> CandidatePage:
     """Oldest first."""
     access = body.access(request)
-    candidates = access.scope.candidates.filter(status=body.status).select_related("current")
-    if body.family:
-        candidates = candidates.filter(family=body.family)
     if body.candidate_kind == "tag":
-        candidates = candidates.none()
-    page = paginate(candidates, cursor=body.cursor, limit=body.limit)
+        return CandidatePage(candidates=[], next_cursor=None)
+    page = read_page(
+        access.scope, status=body.status, family=body.family, cursor=body.cursor, limit=body.limit
+    )
     return CandidatePage(candidates=CandidateOut.many(access, page.items), next_cursor=page.next_cursor)
 
 

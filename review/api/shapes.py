@@ -1,6 +1,7 @@
 """A Candidate as existing clients expect it. They refuse unknown fields, so add none here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
@@ -8,7 +9,8 @@ from pydantic import BaseModel
 from artifacts.access import Access
 from artifacts.api.content import ExperienceOut, SkillOut, content_out
 from artifacts.refs import ArtifactRef, SourceRef
-from review.models import Candidate, CandidateVersion, Status
+from review.api.rows import VERSION_FIELDS, Row
+from review.models import Candidate, Status
 from review.origins import ORIGINS
 
 
@@ -36,48 +38,48 @@ class CandidateOut(BaseModel):
 
     @classmethod
     def of(cls, access: Access, candidate: Candidate) -> Self:
-        return cls.many(access, [candidate])[0]
-
-    @classmethod
-    def many(cls, access: Access, candidates: Sequence[Candidate]) -> list[Self]:
-        audits = _audits(candidates)
-        return [cls._at(access, each, each.current, audits.get(each.pk)) for each in candidates]
+        return cls.many(access, [Row.of(candidate)])[0]
 
     @classmethod
     def history(cls, access: Access, candidate: Candidate) -> list[Self]:
-        audit = _audits([candidate]).get(candidate.pk)
-        return [
-            cls._at(access, candidate, version, audit) for version in candidate.versions.order_by("number")
-        ]
+        # A decision belongs to the last version; the ones before it were superseded while pending.
+        last = Row.of(candidate)
+        undecided = last._replace(status=Status.PENDING, result_id=None, decision_reason="")
+        earlier = candidate.versions.filter(number__lt=last.number).order_by("number").values(*VERSION_FIELDS)
+        rows = [undecided._replace(**version) for version in earlier]
+        return [*cls.many(replace(access, permissions=frozenset()), rows), *cls.many(access, [last])]
 
     @classmethod
-    def _at(
-        cls, access: Access, candidate: Candidate, version: CandidateVersion, audit: dict[str, Any] | None
-    ) -> Self:
-        # A decision belongs to the last version; the ones before it were superseded while pending.
-        is_current = version.pk == candidate.current_id
-        can_decide = is_current and candidate.is_pending and access.can_decide
-        return cls(
-            candidate_id=candidate.pk,
-            candidate_kind="artifact",
-            version=version.number,
-            family=candidate.family,
-            status=candidate.status if is_current else Status.PENDING,
-            proposal=content_out(version.family, version.proposal),
-            source_refs=version.source_refs,
-            artifact_refs=version.artifact_refs,
-            target=candidate.target_ref,
-            reason=version.reason or None,
-            result_artifact=candidate.result_ref if is_current else None,
-            decision_reason=(candidate.decision_reason or None) if is_current else None,
-            permissions=Permissions(can_revise=can_decide, can_approve=can_decide, can_reject=can_decide),
-            audit=audit,
-        )
+    def many(cls, access: Access, rows: Sequence[Row]) -> list[Self]:
+        audits = _audits(rows)
+        allowed = {
+            flag: Permissions(can_revise=flag, can_approve=flag, can_reject=flag) for flag in (True, False)
+        }
+        can_decide = access.can_decide
+        return [
+            cls(
+                candidate_id=row.id,
+                candidate_kind="artifact",
+                version=row.number,
+                family=row.family,
+                status=row.status,
+                proposal=content_out(row.family, row.proposal),
+                source_refs=row.source_refs,
+                artifact_refs=row.artifact_refs,
+                target=ArtifactRef.to_revision(row.family, row.target_id) if row.target_id else None,
+                reason=row.reason or None,
+                result_artifact=ArtifactRef.to_revision(row.family, row.result_id) if row.result_id else None,
+                decision_reason=row.decision_reason or None,
+                permissions=allowed[can_decide and row.status == Status.PENDING],
+                audit=audits.get(row.id),
+            )
+            for row in rows
+        ]
 
 
-def _audits(candidates: Sequence[Candidate]) -> dict[str, dict[str, Any]]:
+def _audits(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
     audits = {}
     for key, origin in ORIGINS.items():
-        if origin.audits and (matching := [each for each in candidates if each.origin == key]):
-            audits.update(origin.audits(matching))
+        if origin.audits and (origin_ids := [row.origin_id for row in rows if row.origin == key]):
+            audits.update(origin.audits(origin_ids))
     return audits

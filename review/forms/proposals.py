@@ -96,11 +96,12 @@ class SkillForm(ProposalForm):
     def content(self) -> dict[str, Any]:
         metadata = (line.partition(":") for line in self._lines("metadata"))
         values = super().content() | {
+            "description": " ".join(self._lines("description")),
             "validation": self._lines("validation"),
             "metadata": {key.strip(): value.strip() for key, _, value in metadata},
         }
         # An item may itself hold a line break; one that nobody edited must not be split.
-        untouched = {"validation", "metadata"} - {*self.changed_data}
+        untouched = {"description", "validation", "metadata"} - {*self.changed_data}
         return values | (self.start.model_dump(include=untouched) if self.start else {})
 
     def _lines(self, field: str) -> list[str]:

@@ -18,7 +18,7 @@ BODIES = {
 
 
 def post(api, body, route="/v1/sources/content", method="POST"):
-    return api.client.generic(method, route, body, "application/json")
+    return api.client.generic(method, route, body, "application/json", headers={"webhook-id": "1"})
 
 
 def with_metadata(api, value):
@@ -35,7 +35,8 @@ def test_every_route_refuses_an_unreadable_body(api, name):
         if "requestBody" in operation
     }
 
-    assert problems == {("body", reason)}
+    # The webhook reads its own body, to check its signature, and calls an empty one invalid JSON.
+    assert {("body", reason)} <= problems <= {("body", reason), ("body", "json_invalid")}
 
 
 def test_an_oversized_body_is_told_the_limit(api):

@@ -242,3 +242,14 @@ def test_runs_are_listed_newest_first(api, known, model):
         == []
     )
     assert error_of(api.get(f"{path}/job_0")) == (404, "dream_not_found")
+
+
+def test_a_derived_skill_has_a_one_line_description(api, known, model):
+    model.say(
+        verdict(skill("E1", description=" Use when\nthe contract changes. ", validation=["It\npasses"]))
+    )
+
+    dream(api, [known], operation="derive_skill")
+
+    derived = Candidate.objects.pending().get().current.value
+    assert (derived.description, derived.validation) == ("Use when the contract changes.", ["It passes"])
