@@ -9,7 +9,7 @@ class DreamConfig(AppConfig):
         from dream import checks, kinds  # noqa: F401 (importing `checks` registers them)
         from dream.actions.generation import Generation, require_same_lineage
         from dream.actions.incubation import Incubation
-        from dream.actions.runs import Dream
+        from dream.actions.runs import Dream, require_experience
         from dream.incubation.trail import SENTENCES
         from dream.runs.api import candidate_audits
         from dream.views.jobs import job_url
@@ -17,7 +17,10 @@ class DreamConfig(AppConfig):
         from review.origins import Origin, register_origin
 
         kinds.register(Generation, Incubation, Dream)
-        register_origin(Dream.name, Origin("Dreamed", url=run_url, audits=candidate_audits))
+        register_origin(
+            Dream.name,
+            Origin("Dreamed", url=run_url, audits=candidate_audits, require_lineage=require_experience),
+        )
         register_origin(
             Generation.name, Origin("Generated", url=job_url, require_lineage=require_same_lineage)
         )

@@ -5,8 +5,9 @@ from functools import cached_property
 from django.db import transaction
 
 from artifacts.access import Access, Permission
+from artifacts.content import Family
 from artifacts.digests import digest_text
-from artifacts.errors import Conflict
+from artifacts.errors import Conflict, InvalidRequest
 from artifacts.evidence import Evidence, resolve_sources
 from artifacts.models import Scope
 from dream import gateway
@@ -20,6 +21,7 @@ from dream.runs.evidence import resolve, select
 from dream.runs.question import INSTRUCTIONS, Verdict, inquire
 from dream.runs.request import Budget, DreamRequest
 from review.actions import propose
+from review.models import Candidate
 
 
 @transaction.atomic
@@ -42,6 +44,16 @@ def start_run(access: Access, request: DreamRequest, *, idempotency_key: str) ->
         operation=request.operation,
         budget=Budget.configured().model_dump(),
     )
+
+
+def require_experience(candidate: Candidate, evidence: Evidence) -> None:
+    """A derived Skill stays derived from Experience, however a reviewer changes its evidence."""
+    if candidate.family == Family.SKILL and all(
+        each.family != Family.EXPERIENCE for each in evidence.revisions
+    ):
+        raise InvalidRequest(
+            "artifact_refs", "A derived Skill must cite an Experience.", reason="wrong_lineage"
+        )
 
 
 class Dream(JobKind[Verdict]):

@@ -253,3 +253,19 @@ def test_a_derived_skill_has_a_one_line_description(api, known, model):
 
     derived = Candidate.objects.pending().get().current.value
     assert (derived.description, derived.validation) == ("Use when the contract changes.", ["It passes"])
+
+
+def test_a_derived_skill_cannot_be_revised_away_from_experience(api, reviewer, known, model):
+    model.say(verdict(skill("E1")))
+    derived = dream(api, [known], operation="derive_skill")["candidate"]["candidate_id"]
+    other_evidence = {"source_refs": [build.task(reviewer).ref], "artifact_refs": []}
+
+    response = api(
+        "candidates/revise",
+        candidate_id=derived,
+        expected_version=1,
+        proposal=build.skill(),
+        **other_evidence,
+    )
+
+    assert response.json()["error"]["details"]["reason"] == "wrong_lineage"
