@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management import CommandError
+
+from artifacts.models import Revision, Source
+from powercontext.integrity import find_problems, one_snapshot
+from powercontext.management.base import OperatorCommand
+from review.models import Candidate
+
+
+class Command(OperatorCommand):
+    help = "Check digests, heads, lineage, approvals and the search index. The server can keep running."
+
+    def handle(self, **options: Any) -> None:
+        problems = 0
+        with one_snapshot():
+            for problem in find_problems():
+                problems += 1
+                self.stdout.write(str(problem))
+            checked = (
+                f"{Source.objects.count():,} Sources, {Revision.objects.count():,} Revisions "
+                f"and {Candidate.objects.count():,} Candidates"
+            )
+        if problems:
+            raise CommandError(f"Checked {checked}. Problems: {problems:,}.")
+        self.stdout.write(f"Checked {checked}. No problems.")
