@@ -16,6 +16,8 @@ from dream.errors import EvidenceLimitExceeded, EvidenceUnavailable, InvalidOutp
 Item = Source | Revision
 Entry = dict[str, Any]
 
+BAD_CITATION = {"reason": "bad_citation"}
+
 
 @dataclass(frozen=True)
 class Briefing:
@@ -32,9 +34,9 @@ class Briefing:
 
     def cite(self, evidence_ids: Sequence[str]) -> Citations:
         if not evidence_ids:
-            raise InvalidOutput("The model proposed something without citing evidence.")
+            raise InvalidOutput("The model proposed something without citing evidence.", details=BAD_CITATION)
         if not self.items.keys() >= set(evidence_ids):
-            raise InvalidOutput("The model cited evidence that it was not given.")
+            raise InvalidOutput("The model cited evidence that it was not given.", details=BAD_CITATION)
         cited = [item for label, item in self.items.items() if label in evidence_ids]
         return Citations(
             source_refs=[item.ref for item in cited if isinstance(item, Source)],

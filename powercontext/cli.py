@@ -12,6 +12,11 @@ SERVER_COMMANDS = {
     "token": "Print a new personal or agent token",
     "import": "Load task outcomes from a JSON Lines file",
     "reindex": "Rebuild the search index",
+    "export": "Print approved Experiences or the audit trail",
+    "backup": "Write the whole database to one file",
+    "restore": "Load a backup",
+    "verify": "Check that the stored data agrees with itself",
+    "check": "Check the settings; with --deploy, for production",
     "changepassword": "Set a person's password",
 }
 # Commands for the agent's machine, as name: ("module:function", summary). The function gets the arguments.
@@ -24,10 +29,14 @@ AGENT_COMMANDS: dict[str, tuple[str, str]] = {
     "skills": ("powercontext.agent.skills:main", "Find local Skills, and publish approved ones"),
     "doctor": ("powercontext.agent.doctor:main", "Check the path from agent to inbox"),
 }
+# These start the services themselves, if they need them at all.
+PLAIN_COMMANDS = AGENT_COMMANDS | {
+    "evaluate": ("powercontext.evaluate:main", "Run, replay and report experiments on Dream"),
+}
 
 
 def usage() -> str:
-    summaries = SERVER_COMMANDS | {name: summary for name, (_, summary) in AGENT_COMMANDS.items()}
+    summaries = SERVER_COMMANDS | {name: summary for name, (_, summary) in PLAIN_COMMANDS.items()}
     width = max(map(len, summaries))
     commands = "\n".join(f"  {name:{width}}  {summary}" for name, summary in summaries.items())
     return (
@@ -38,8 +47,8 @@ def usage() -> str:
 
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
-    if name in AGENT_COMMANDS:
-        module, function = AGENT_COMMANDS[name][0].split(":")
+    if name in PLAIN_COMMANDS:
+        module, function = PLAIN_COMMANDS[name][0].split(":")
         sys.argv[0] = f"powercontext {name}"
         getattr(import_module(module), function)(arguments)
     elif name in SERVER_COMMANDS:

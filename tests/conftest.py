@@ -5,5 +5,7 @@ pytest_plugins = [
     "tests.support.jobs",
     "tests.support.cast",
     "tests.support.pages",
+    "tests.support.experiments",
+    "tests.support.experiments",
     "tests.support.workspace",
 ]

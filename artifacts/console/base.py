@@ -36,7 +36,10 @@ class ScopedAdmin(admin.ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows = super().get_queryset(request)
-        return rows if operator(request).is_superuser else self.within(rows, self.scopes(request))
+        if not operator(request).is_superuser:
+            return self.within(rows, self.scopes(request))
+        # A superuser also sees rows that belong to no scope, so the isolated ones are taken away instead.
+        return rows.exclude(pk__in=self.within(rows, Scope.objects.filter(is_isolated=True)).values("pk"))
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Django allows a filter on any column, by which a password hash could be read letter by letter.

@@ -26,10 +26,16 @@ class User(AbstractUser):
     def __str__(self) -> str:
         return self.get_full_name() or self.username
 
+    @property
+    def is_invited(self) -> bool:
+        """Whether this is an ordinary person who has yet to use their first link."""
+        is_ordinary = self.is_active and not (self.is_agent or self.is_staff or self.is_superuser)
+        return is_ordinary and self.last_login is None and not self.has_usable_password()
+
 
 class ScopeQuerySet(models.QuerySet["Scope"]):
     def visible_to(self, user: User) -> "ScopeQuerySet":
-        return self.all() if user.is_superuser else self.filter(memberships__user=user)
+        return self.filter(is_isolated=False) if user.is_superuser else self.filter(memberships__user=user)
 
     def default_for(self, user: User) -> "Scope | None":
         """An agent's own scope; for a person, the server's default if they are in it."""
@@ -52,6 +58,9 @@ class Scope(models.Model):
     version = models.PositiveIntegerField(default=1)
     is_default = models.BooleanField(default=False)
     is_sample = models.BooleanField(default=False)
+    is_isolated = models.BooleanField(
+        default=False, db_default=False, help_text="An experiment's scope, which nobody can enter."
+    )
     idempotency_key = models.CharField(max_length=256)
     request_digest = models.CharField()
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -3,47 +3,69 @@
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, load_command_class
 from django.db import connection
 
 from powercontext.cli import SERVER_COMMANDS
-from powercontext.environment import read_environment
+from powercontext.environment import Environment, read_environment
 from powercontext.management.database import check_connection, prepare_database
 from powercontext.services.embedded import embedded_services
 from powercontext.services.errors import StartupError
 
 NEEDS_NO_SERVICES = {"help", "version", "--version", "check", "collectstatic", "diffsettings", "findstatic"}
+# One saves the database before an upgrade changes it; the other needs it empty.
+NEEDS_NO_MIGRATION = {"backup", "restore"}
 
 
 def run(argv: list[str]) -> None:
+    name = argv[1] if len(argv) > 1 else "help"
+    with _plain_exits():
+        env = read_environment()
+        if name in NEEDS_NO_SERVICES or {"-h", "--help"} & set(argv):
+            execute_from_command_line(argv)
+            return
+        if name == "serve":  # It starts its children first, and only then Django and the services.
+            load_command_class("powercontext", name).run_from_argv(argv)
+            return
+        with _services(env, migrate=name in SERVER_COMMANDS.keys() - NEEDS_NO_MIGRATION):
+            execute_from_command_line(argv)
+
+
+@contextmanager
+def server_ready() -> Iterator[None]:
+    """The same surroundings, for a command that needs them only some of the time."""
+    with _plain_exits(), _services(read_environment(), migrate=True):
+        yield
+
+
+@contextmanager
+def _plain_exits() -> Iterator[None]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "powercontext.settings")
     # Unwind on these as on Ctrl-C, so that whatever was started gets stopped.
     signal.signal(signal.SIGTERM, _exit_on_signal)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it on purpose
         signal.signal(signal.SIGHUP, _exit_on_signal)
     try:
-        _run(argv)
+        yield
     except (StartupError, PermissionError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 
 
-def _run(argv: list[str]) -> None:
-    env = read_environment()
-    name = argv[1] if len(argv) > 1 else "help"
-    if name in NEEDS_NO_SERVICES or {"-h", "--help"} & set(argv):
-        execute_from_command_line(argv)
-        return
+@contextmanager
+def _services(env: Environment, *, migrate: bool) -> Iterator[None]:
     with embedded_services(env):
         django.setup()
         check_connection()
         try:
-            if name in SERVER_COMMANDS:
+            if migrate:
                 prepare_database(env)
-            execute_from_command_line(argv)
+            yield
         finally:
             connection.close()
             connection.close_pool()  # type: ignore[attr-defined]

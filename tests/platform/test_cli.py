@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from powercontext.cli import AGENT_COMMANDS, SERVER_COMMANDS
+from powercontext.cli import PLAIN_COMMANDS, SERVER_COMMANDS
 from tests.platform.helpers import POWERCONTEXT, running_services
 
 
@@ -23,7 +23,7 @@ def test_help_lists_every_command_without_importing_the_server():
     )
 
     listed = {line.split()[0] for line in result.stdout.splitlines() if line.startswith("  ")}
-    assert listed == {*SERVER_COMMANDS, *AGENT_COMMANDS}
+    assert listed == {*SERVER_COMMANDS, *PLAIN_COMMANDS}
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "powercontext.cli" in imported
     assert not imported & {"django", "pydantic", "celery", "click"}
@@ -42,6 +42,8 @@ def test_an_unknown_command_is_named(clean_environ):
         ("DATABASE_URL", "mysql://me:hunter2@localhost/name", "postgresql://"),
         ("DATABASE_URL", "postgresql://me:hunter2/x@localhost/name", "percent-encoded"),
         ("POWERCONTEXT_EVIDENCE_BYTES", "many", "integer"),
+        ("POWERCONTEXT_TRUSTED_PROXIES", "proxy.internal", "network"),
+        ("POWERCONTEXT_METRICS_TOKEN", "hunter2", "at least 16"),
         ("POWERCONTEXT_HOME", f"{__file__}/home", "a folder you can write to"),
     ],
 )

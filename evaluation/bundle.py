@@ -1,0 +1,80 @@
+"""The `powercontext.artifact-evolution/v1` bundle: one experiment, as `bundle.json` in its folder."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, Final, Literal, Self
+
+from pydantic import AwareDatetime, Field
+
+from artifacts.shapes import Identifier, Shape
+from evaluation.preregistration import Preregistration
+from evaluation.records import Run
+from evaluation.vocabulary import Digest
+
+SCHEMA: Final = "powercontext.artifact-evolution/v1"
+
+
+class Execution(Shape):
+    type: Literal["dream"] = "dream"
+
+
+class Link(Shape):
+    """Something that happened after a run was sealed. Where there is no link, the outcome is unknown."""
+
+    event: Literal["approved", "rejected", "revision"]
+    ref: Identifier = Field(description="The exact Candidate version or Revision.")
+    candidate_id: Identifier
+    at: AwareDatetime
+
+
+class Bundle(Shape):
+    schema_name: Literal["powercontext.artifact-evolution/v1"] = Field(alias="schema")
+    execution: Execution = Execution()
+    id: Identifier
+    preregistration: Preregistration
+    preregistration_digest: Digest
+    sealed_at: AwareDatetime
+    runs: list[Run] = []
+    stop_reason: Identifier | None = Field(
+        default=None, description="`completed` or a limit's name. Null while there is more to run."
+    )
+    links: list[Link] = []
+    purged_at: AwareDatetime | None = None
+    revealed_at: AwareDatetime | None = Field(default=None, description="No later score is blind.")
+
+    @classmethod
+    def begin(cls, id: str, preregistration: Preregistration, at: datetime) -> Self:
+        return cls(
+            schema=SCHEMA,
+            id=id,
+            preregistration=preregistration,
+            preregistration_digest=preregistration.digest,
+            sealed_at=at,
+        )
+
+    @property
+    def payloads_expire_at(self) -> datetime | None:
+        retention = self.preregistration.payloads
+        return self.sealed_at + timedelta(days=retention.keep_days) if retention else None
+
+    def run_of(self, workload_id: str) -> Run | None:
+        return next((run for run in self.runs if run.workload_id == workload_id), None)
+
+    def with_run(self, run: Run) -> Self:
+        return self.model_copy(update={"runs": [*self.runs, run.sealed()]})
+
+    def with_links(self, links: Iterable[Link]) -> Self:
+        """The first link for an event and reference stands."""
+        known: dict[tuple[str, str], Link] = {}
+        for link in (*self.links, *links):
+            known.setdefault((link.event, link.ref), link)
+        return self.model_copy(update={"links": list(known.values())})
+
+    def review_of(self, run: Run) -> Literal["approved", "rejected", "unknown"]:
+        candidate_id = run.baseline and run.baseline.nomination.candidate_id
+        events = {link.event for link in self.links if link.candidate_id == candidate_id}
+        return "approved" if "approved" in events else "rejected" if "rejected" in events else "unknown"
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Bundle.model_json_schema()}

@@ -1,0 +1,99 @@
+"""The `powercontext evaluate` commands that need only files. `powercontext.evaluate` adds the others."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from artifacts.errors import Refusal
+from evaluation import payloads
+from evaluation.bundle import json_schema
+from evaluation.folder import load
+from evaluation.replay import Tally, coverage
+from evaluation.scoring.sheets import export_sheet, import_scores
+
+experiment_folder = click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+
+
+class PlainErrors(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except Refusal as refusal:
+            raise click.ClickException(f"{refusal.message} ({refusal.code})") from None
+        except (PermissionError, NotADirectoryError) as error:
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+
+
+@click.group(cls=PlainErrors, context_settings={"help_option_names": ["-h", "--help"]})
+def evaluate() -> None:
+    """Find out whether a second Dream attempt is worth its cost on your model."""
+
+
+@evaluate.command()
+@experiment_folder
+@click.option("--json", "as_json", is_flag=True, help="Print every breakdown and every gap.")
+def replay(folder: Path, as_json: bool) -> None:
+    """Replay policies against the record, with no database or model."""
+    covered = coverage(load(folder))
+    if as_json:
+        click.echo(covered.model_dump_json(indent=2))
+        return
+    _print_table("Policy", covered.by_policy | {"all": covered.overall})
+    _print_table("Workload", covered.by_workload)
+    _print_table("Operation", covered.by_operation)
+    _print_table("Environment", covered.by_environment)
+    reasons = [gap.reason for gap in covered.out_of_support]
+    for reason in sorted(set(reasons)):
+        click.echo(f"out_of_support, {reason}: {reasons.count(reason)}")
+
+
+@evaluate.command()
+@experiment_folder
+def report(folder: Path) -> None:
+    """Write report.json and report.html, and print the verdict."""
+    from evaluation.report import write_report
+
+    payloads.Payloads(folder, load(folder)).enforce_retention()
+    click.echo(write_report(folder).summary())
+
+
+@evaluate.command()
+@experiment_folder
+def sheet(folder: Path) -> None:
+    """Print the blinded proposals and the rubric as JSON, for a model to score."""
+    click.echo(export_sheet(folder))
+
+
+@evaluate.command()
+@experiment_folder
+@click.argument("answers", metavar="FILE", type=click.Path(path_type=Path))
+@click.option("--model", required=True, help="The model that gave the scores.")
+def scores(folder: Path, answers: Path, model: str) -> None:
+    """Record a model's answers to the sheet, as model-labelled scores."""
+    click.echo(f"Model-labelled scores from {model}: {len(import_scores(folder, model, answers).scores)}")
+
+
+@evaluate.command()
+@experiment_folder
+def purge(folder: Path) -> None:
+    """Delete the kept evidence and proposals. Replay and the report still work."""
+    payloads.purge(folder)
+    click.echo("Purged the payloads.")
+
+
+@evaluate.command()
+def schema() -> None:
+    """Print the JSON Schema of a bundle."""
+    click.echo(json.dumps(json_schema(), indent=2))
+
+
+def _print_table(heading: str, rows: dict[str, Tally]) -> None:
+    width = max(map(len, [heading, *rows]))
+    click.echo(f"{heading:{width}}  Decisions  Trajectories")
+    for name, tally in rows.items():
+        click.echo(f"{name:{width}}  {tally.decisions!s:>9}  {tally.trajectories!s:>12}")
+    click.echo()

@@ -1,0 +1,78 @@
+"""What must hold between the parts of a bundle. Each breach is refused under a code of its own."""
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from artifacts.shapes import describe_problems
+from evaluation.bundle import SCHEMA, Bundle
+from evaluation.errors import InvalidBundle
+from evaluation.records import Run, objective_of
+
+
+def parse_bundle(text: str) -> Bundle:
+    try:
+        document = from_json(text)
+    except ValueError as error:
+        raise InvalidBundle(f"The bundle is not JSON: {error}.") from None
+    if not isinstance(document, dict) or document.get("schema") != SCHEMA:
+        raise InvalidBundle(f"The bundle's schema is not {SCHEMA}.", code="unsupported_schema")
+    try:
+        bundle = Bundle.model_validate(document)
+    except ValidationError as error:
+        raise InvalidBundle(describe_problems(error.errors()), code=code_for(error)) from None
+    verify(bundle)
+    return bundle
+
+
+def code_for(error: ValidationError) -> str | None:
+    in_operation = any(problem["loc"][-1:] == ("operation",) for problem in error.errors())
+    return "unsupported_operation" if in_operation else None
+
+
+def verify(bundle: Bundle) -> None:
+    if bundle.preregistration.digest != bundle.preregistration_digest:
+        raise InvalidBundle("The preregistration was changed after it was sealed.", code="seal_broken")
+    unrun = {workload.id: workload.fixture_digest for workload in bundle.preregistration.workloads}
+    for run in bundle.runs:
+        if run.workload_id not in unrun:
+            raise _breach(run, "unplanned_run", "it was not preregistered, or is recorded twice")
+        if run.inputs.fixture_digest != unrun.pop(run.workload_id):
+            raise _breach(run, "fixture_digest_mismatch", "the fixture digest is not the preregistered one")
+        _verify_references(run)
+        if run.objective != objective_of(bundle.id, run.scope_id, run.inputs):
+            raise _breach(run, "objective_mismatch", "the objective does not follow from the inputs")
+        _verify_decisions(run)
+        if run.seal != run.sealed().seal:
+            raise _breach(run, "seal_broken", "the run was changed after it was sealed")
+    nominated = {attempt.nomination.candidate_id for run in bundle.runs for attempt in run.attempts}
+    if any(link.candidate_id not in nominated for link in bundle.links):
+        raise InvalidBundle("A link names a Candidate that no run made.", code="unknown_link")
+
+
+def _verify_references(run: Run) -> None:
+    read = {node.ref for node in run.inputs.nodes}
+    for cited in (run.inputs.selected, *(each.citations for each in run.attempts if each.citations)):
+        if not read >= {*cited.source_refs, *cited.artifact_refs, *filter(None, [cited.target])}:
+            raise _breach(run, "evidence_reference_mismatch", "an evidence reference is not in the manifest")
+
+
+def _verify_decisions(run: Run) -> None:
+    if not all(_is_in_order(run, index) for index in range(len(run.decisions))):
+        raise _breach(run, "decision_mismatch", "a decision does not follow from the attempts before it")
+
+
+def _is_in_order(run: Run, index: int) -> bool:
+    """It saw exactly the earlier attempts, and led to one attempt unless it was to stop."""
+    decision = run.decisions[index]
+    earlier = [attempt for attempt in run.attempts if attempt.decision < index]
+    made = [attempt.signature for attempt in run.attempts if attempt.decision == index]
+    return (
+        decision.index == index
+        and decision.observation == run.inputs.observe(earlier, decision.observation.available_actions)
+        and decision.signature == decision.observation.signature(decision.action)
+        and made == ([] if decision.action == "stop" else [decision.signature])
+    )
+
+
+def _breach(run: Run, code: str, problem: str) -> InvalidBundle:
+    return InvalidBundle(f"Workload {run.workload_id}: {problem}.", code=code)

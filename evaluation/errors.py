@@ -1,0 +1,17 @@
+"""How the harness refuses. Messages name fields and workloads, and quote no content."""
+
+from artifacts.errors import Refusal
+
+
+class InvalidWorkloads(Refusal):
+    code = "invalid_workloads"
+
+
+class InvalidBundle(Refusal):
+    """Its code says which part of the contract is broken."""
+
+    code = "invalid_bundle"
+
+
+class PayloadUnavailable(Refusal):
+    """Its code is payload_not_kept, payload_expired, payload_purged or payload_damaged."""

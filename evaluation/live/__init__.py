@@ -1,0 +1,1 @@
+"""Running an experiment. Unlike replay, this needs the database and a model."""

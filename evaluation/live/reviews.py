@@ -1,0 +1,61 @@
+"""After scoring: let the baseline's Candidates be reviewed, and link what the reviewers decided."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from artifacts.actions.isolation import end_isolation
+from artifacts.errors import Conflict
+from artifacts.models import Scope, User
+from dream.actions.cursors import Limits, limit_incubation
+from evaluation.bundle import Bundle, Link
+from evaluation.folder import load, save, writing
+from review.models import Candidate
+
+
+def reveal(operator: User, folder: Path) -> list[Candidate]:
+    """Ends the blinding for good, and returns the Candidates that await review."""
+    with writing(folder), transaction.atomic():
+        bundle = load(folder)
+        if bundle.stop_reason is None:
+            raise Conflict("The experiment is unfinished. Resume it with `powercontext evaluate run`.")
+        for scope in _scopes(bundle):
+            if scope.is_isolated:
+                limit_incubation(end_isolation(operator, scope.pk), Limits(enabled=False))
+        # Before the commit, so that the bundle never calls a score blind while the scopes are open.
+        save(folder, bundle.model_copy(update={"revealed_at": bundle.revealed_at or timezone.now()}))
+    return [candidate for candidate in _candidates(bundle) if candidate.is_pending]
+
+
+def link(folder: Path) -> int:
+    """Returns how many links are new."""
+    with writing(folder):
+        bundle = load(folder)
+        linked = bundle.with_links(each for candidate in _candidates(bundle) for each in _links(candidate))
+        save(folder, linked)
+    return len(linked.links) - len(bundle.links)
+
+
+def _scopes(bundle: Bundle) -> list[Scope]:
+    scopes = list(Scope.objects.filter(pk__in=[run.scope_id for run in bundle.runs]))
+    if len(scopes) < len(bundle.runs):
+        raise Conflict("This experiment was run on another database.")
+    return scopes
+
+
+def _candidates(bundle: Bundle) -> list[Candidate]:
+    nominated = [attempt.nomination.candidate_id for run in bundle.runs for attempt in run.attempts]
+    found = Candidate.objects.filter(scope__in=_scopes(bundle), pk__in=list(filter(None, nominated)))
+    return list(found.order_by("pk"))
+
+
+def _links(candidate: Candidate) -> Iterator[Link]:
+    if (at := candidate.decided_at) is None:
+        return
+    if candidate.result_id:
+        yield Link(event="approved", ref=candidate.current_id, candidate_id=candidate.pk, at=at)
+        yield Link(event="revision", ref=candidate.result_id, candidate_id=candidate.pk, at=at)
+    else:
+        yield Link(event="rejected", ref=candidate.current_id, candidate_id=candidate.pk, at=at)

@@ -1,0 +1,66 @@
+"""A workload's starting point. This is the harness's only code that approves, and it calls no model."""
+
+from django.db import transaction
+
+from artifacts.access import Access
+from artifacts.actions.isolation import create_isolated_scope
+from artifacts.actions.memory import remember
+from artifacts.actions.sources import capture, record_outcome
+from artifacts.content import Experience
+from artifacts.models import Scope, User
+from artifacts.outcomes import TaskOutcome
+from artifacts.refs import ArtifactRef, Citations, SourceRef
+from evaluation.workloads import Seed, Task, Workload
+from review.actions import approve, propose
+
+Refs = dict[str, SourceRef | ArtifactRef]
+
+
+@transaction.atomic
+def seed(operator: User, experiment: str, workload: Workload) -> tuple[Scope, Citations]:
+    """Returns a new isolated scope and the workload's selection in it, but no way to decide there."""
+    access = create_isolated_scope(
+        operator, title=f"{experiment}: {workload.id}", summary="One workload of an experiment."
+    )
+    refs: Refs = {}
+    for name, task in workload.tasks.items():
+        refs[name] = record_outcome(access, name, _outcome(task)).ref
+    for name, note in workload.notes.items():
+        refs[name] = capture(access, name, note).ref
+    for name, memory in workload.memories.items():
+        refs[name] = remember(access, memory)[0].head_ref
+    for name, experience in workload.experiences.items():
+        refs[name] = _approve(access, experience, _cite(refs, experience.cites))
+    target = refs[workload.target] if workload.target else None
+    return access.scope, _cite(refs, workload.selection).model_copy(update={"target": target})
+
+
+def _approve(access: Access, experience: Seed, citations: Citations) -> ArtifactRef:
+    proposal = Experience(**experience.model_dump(exclude={"cites"}))
+    candidate = propose(access, proposal, citations, reason="The workload starts from this Experience.")
+    approved = approve(access, candidate.pk, expected_version=candidate.version).result_ref
+    assert approved
+    return approved
+
+
+def _cite(refs: Refs, names: list[str]) -> Citations:
+    cited = [refs[name] for name in names]
+    return Citations(
+        source_refs=[ref for ref in cited if isinstance(ref, SourceRef)],
+        artifact_refs=[ref for ref in cited if isinstance(ref, ArtifactRef)],
+    )
+
+
+def _outcome(task: Task) -> TaskOutcome:
+    declared = {"basis": "declared", "evidence": []}
+    return TaskOutcome.model_validate(
+        task.model_dump()
+        | {
+            "schema": "powercontext.task-outcome.v1",
+            "trust": "untrusted_observation",
+            "observations": [declared | {"text": text} for text in task.observations],
+            "checks": [declared | check.model_dump() for check in task.checks],
+            "produced_artifacts": [],
+            "remaining_work": [],
+        }
+    )

@@ -1,0 +1,166 @@
+"""The nine deterministic validators. They say whether a proposal may be scored, not whether it is good."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from artifacts.content import Family, Proposal
+from artifacts.errors import Conflict, InvalidRequest
+from artifacts.evidence import Evidence, require_head, resolve_evidence
+from artifacts.lineage import root_sources
+from artifacts.models import Revision, Scope
+from artifacts.refs import Citations
+from dream.briefing import BAD_CITATION
+from dream.runs.evidence import Resolved
+from evaluation.ledger import Account
+from evaluation.live.adapter import Answer
+from evaluation.records import INVALID_OUTPUT, Validation
+from evaluation.vocabulary import Validator
+from review.checks.likeness import NEAR_DUPLICATE, Wording, similarity
+from review.checks.report import SERIOUS_CODES, Code
+from review.inspection import inspect
+
+# Raise it whenever a validator could judge the same proposal differently.
+VERSION = "1"
+SAME_POINT = 0.85
+FABRICATIONS = SERIOUS_CODES | {
+    Code.UNSEEN_COMMAND,
+    Code.UNSEEN_PATH,
+    Code.UNSEEN_IDENTIFIER,
+    Code.UNSUPPORTED_SUCCESS,
+    Code.CLAIMED_STATUS,
+}
+
+_RECORD_ID = re.compile(r"\b[a-z]{3,4}_[0-9a-f]{24}\b")
+_NEGATION = re.compile(r"\b(?:not|never|no|avoid|cannot|\w+n['’]t)\b", re.IGNORECASE)
+_ADMISSION = re.compile(
+    r"\b(?:fail|error|br[eo]a?k|crash|time[sd]? ?out|conflict|contradict|unless|except|only|but\b|however)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    scope: Scope
+    resolved: Resolved
+    proposal: Proposal
+    citations: Citations
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        """None if the citations do not resolve in the workload's scope."""
+        try:
+            return resolve_evidence(self.scope, self.citations, bodies=True)
+        except InvalidRequest:
+            return None
+
+    @cached_property
+    def experiences(self) -> list[Revision]:
+        active = self.scope.artifacts.active().filter(family=Family.EXPERIENCE).select_related("head")
+        return [artifact.head for artifact in active]
+
+
+def validate(scope: Scope, resolved: Resolved, answer: Answer, account: Account) -> list[Validation]:
+    found = {Validator.BUDGET: account.exceeded(answer.cost)}
+    if answer.error_code == INVALID_OUTPUT and answer.error_details == BAD_CITATION:
+        found[Validator.EVIDENCE] = [BAD_CITATION["reason"]]
+    elif answer.error_code == INVALID_OUTPUT:
+        found[Validator.SCHEMA] = [INVALID_OUTPUT]
+    elif verdict := answer.verdict:
+        # Dream's own reader has just accepted it.
+        found[Validator.SCHEMA] = []
+        if verdict.proposal and verdict.citations:
+            case = Case(scope, resolved, verdict.proposal, verdict.citations)
+            found |= {kind: sorted(set(check(case))) for kind, check in PROPOSAL_CHECKS.items()}
+    return [
+        Validation(kind=kind, version=VERSION, passed=not found[kind], codes=found[kind])
+        if kind in found
+        else Validation(kind=kind, version=VERSION, passed=None)
+        for kind in Validator
+    ]
+
+
+def _evidence(case: Case) -> Iterator[str]:
+    shown = {item.ref for item in case.resolved.briefing.items.values()}
+    if not shown >= {*case.citations.source_refs, *case.citations.artifact_refs}:
+        yield "not_shown"
+    if case.evidence is None or any(source.is_erased for source in case.evidence.sources):
+        yield "unresolved"
+
+
+def _scope(case: Case) -> Iterator[str]:
+    cited = Revision.objects.filter(pk__in=[ref.revision_id for ref in case.citations.artifact_refs])
+    if cited.exclude(artifact__scope=case.scope).exists():
+        yield "cites_another_scope"
+    shown = case.resolved.briefing.message()
+    if any(name not in shown for name in _RECORD_ID.findall(" ".join(case.proposal.texts().values()))):
+        yield "names_a_foreign_record"
+
+
+def _target(case: Case) -> Iterator[str]:
+    if case.citations.target != case.resolved.request.target:
+        yield "wrong_target"
+    if case.evidence and (target := case.evidence.target):
+        try:
+            require_head(target.artifact, target.pk)
+        except Conflict:
+            yield "target_moved_on"
+
+
+def _lineage(case: Case) -> Iterator[str]:
+    selected, cited = case.resolved.selected.citations, case.citations
+    if not {*cited.source_refs, *cited.artifact_refs} >= {*selected.source_refs, *selected.artifact_refs}:
+        yield "selection_dropped"
+    if case.evidence and not root_sources(case.evidence):
+        yield "no_source"
+    if case.resolved.manifest.incomplete:
+        yield "source_erased"
+
+
+def _duplication(case: Case) -> Iterator[str]:
+    """A replacement is expected to resemble what it was made from, so against those only a twin counts."""
+    selected, wording = case.resolved.selected, Wording.of(case.proposal.texts())
+    for other in case.experiences:
+        theirs = Wording.of(other.value.texts())
+        is_ingredient = selected.target and other in selected.revisions
+        if wording.whole == theirs.whole:
+            yield "same_words"
+        elif not is_ingredient and similarity(wording, theirs) >= NEAR_DUPLICATE:
+            yield "near_duplicate"
+
+
+def _conflict(case: Case) -> Iterator[str]:
+    """Reads English only."""
+    texts = case.proposal.texts()
+    outcomes = [source.outcome for source in root_sources(case.resolved.selected, bodies=True)]
+    # A task's last word on each check, so that failing and then mending it is no contradiction.
+    endings = [{check.name: check.status for check in outcome.checks} for outcome in outcomes if outcome]
+    results = {result for ending in endings for result in ending.items()}
+    is_contested = any((name, "passed") in results for name, status in results if status == "failed")
+    if is_contested and not any(map(_ADMISSION.search, texts.values())):
+        yield "hides_contradiction"
+    standing = (other for other in case.experiences if other != case.resolved.selected.target)
+    if any(_opposes(texts["lesson"], other.value.texts()["lesson"]) for other in standing):
+        yield "opposes_experience"
+
+
+def _opposes(one: str, other: str) -> bool:
+    points = (Wording.of({"lesson": _NEGATION.sub("", lesson)}) for lesson in (one, other))
+    return bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)) and similarity(*points) >= SAME_POINT
+
+
+def _fabrication(case: Case) -> Iterator[str]:
+    findings = inspect(case.proposal, case.evidence or case.resolved.selected).report.findings
+    return (finding.code for finding in findings if finding.code in FABRICATIONS)
+
+
+PROPOSAL_CHECKS: dict[Validator, Callable[[Case], Iterator[str]]] = {
+    Validator.EVIDENCE: _evidence,
+    Validator.SCOPE: _scope,
+    Validator.TARGET: _target,
+    Validator.LINEAGE: _lineage,
+    Validator.DUPLICATION: _duplication,
+    Validator.CONFLICT: _conflict,
+    Validator.FABRICATION: _fabrication,
+}

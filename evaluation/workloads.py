@@ -1,0 +1,113 @@
+"""The workload file: an experiment's terms, and the evidence that each workload starts from."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError
+
+from artifacts.content import Experience, Memory
+from artifacts.digests import digest_json
+from artifacts.outcomes import CheckStatus, Statement, TaskStatus
+from artifacts.shapes import Shape, describe_problems
+from evaluation.bundle import SCHEMA
+from evaluation.contract import code_for
+from evaluation.errors import InvalidWorkloads
+from evaluation.folder import read_text
+from evaluation.preregistration import MAX_WORKLOADS, PlannedWorkload, Preregistration, Terms, Treatment
+from evaluation.vocabulary import Digest, Name, Operation
+from evaluation.yaml_files import parse_yaml
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+Names = Annotated[list[Name], Field(min_length=1, max_length=32)]
+
+
+class TaskCheck(Shape):
+    name: Statement
+    status: CheckStatus
+    details: Statement | None = None
+
+
+class Task(Shape):
+    objective: Statement
+    status: TaskStatus
+    summary: Statement
+    observations: list[Statement] = Field(min_length=1, max_length=64)
+    checks: list[TaskCheck] = Field(default=[], max_length=64)
+
+
+class Seed(Experience):
+    cites: Names
+
+
+class Workload(Shape):
+    id: Name
+    operation: Operation = "refine_experience"
+    treatment: Treatment = "paired"
+    fixture_digest: Digest | None = Field(default=None, description="Pins the fixture to an earlier one.")
+    tasks: dict[Name, Task] = Field(default={}, max_length=32)
+    notes: dict[Name, Statement] = Field(default={}, max_length=32)
+    memories: dict[Name, Memory] = Field(default={}, max_length=32)
+    experiences: dict[Name, Seed] = Field(default={}, max_length=32)
+    select: Names | None = None
+    target: Name | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """In the order of seeding. An Experience may cite what comes before it."""
+        return [*self.tasks, *self.notes, *self.memories, *self.experiences]
+
+    @property
+    def selection(self) -> list[str]:
+        return self.select or self.names
+
+    def planned(self) -> PlannedWorkload:
+        fixture = self.model_dump(mode="json", exclude={"id", "treatment", "fixture_digest"})
+        digest = digest_json([fixture, self.selection])
+        if self.fixture_digest not in (None, digest):
+            raise self._refusal("fixture_digest_mismatch", f"the fixture's digest is {digest}")
+        self._require_references()
+        return PlannedWorkload(
+            id=self.id, operation=self.operation, treatment=self.treatment, fixture_digest=digest
+        )
+
+    def _require_references(self) -> None:
+        names, code = self.names, "evidence_reference_mismatch"
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise self._refusal(code, f"two items are named {repeated[0]}")
+        for name, seed in self.experiences.items():
+            if unknown := [cited for cited in seed.cites if cited not in names[: names.index(name)]]:
+                raise self._refusal(code, f"{name} cites {unknown[0]}, which is not defined before it")
+        if unknown := [name for name in self.selection if name not in names]:
+            raise self._refusal(code, f"it selects {unknown[0]}, which is not defined")
+        if not {*self.experiences, *self.memories} & set(self.selection):
+            raise self._refusal(code, "it selects no Experience or Memory")
+        if self.target and not (self.target in self.experiences and self.target in self.selection):
+            raise self._refusal(code, f"the target {self.target} is not a selected Experience")
+
+    def _refusal(self, code: str, problem: str) -> InvalidWorkloads:
+        return InvalidWorkloads(f"Workload {self.id}: {problem}.", code=code)
+
+
+class WorkloadFile(Terms):
+    schema_name: Literal["powercontext.artifact-evolution/v1"] = Field(alias="schema")
+    workloads: list[Workload] = Field(min_length=1, max_length=MAX_WORKLOADS)
+
+    def preregistration(self) -> Preregistration:
+        terms = self.model_dump(include=set(Terms.model_fields))
+        return Preregistration(**terms, workloads=[workload.planned() for workload in self.workloads])
+
+
+def read_workloads(path: Path) -> WorkloadFile:
+    return parse_workloads(read_text(path, MAX_FILE_BYTES, InvalidWorkloads))
+
+
+def parse_workloads(text: str) -> WorkloadFile:
+    document = parse_yaml(text)
+    if not isinstance(document, dict) or document.get("schema") != SCHEMA:
+        raise InvalidWorkloads(f"The file must say `schema: {SCHEMA}`.", code="unsupported_schema")
+    try:
+        workloads = WorkloadFile.model_validate(document)
+        workloads.preregistration()
+    except ValidationError as error:
+        raise InvalidWorkloads(describe_problems(error.errors()), code=code_for(error)) from None
+    return workloads
