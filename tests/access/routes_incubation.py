@@ -17,12 +17,9 @@ def failed_window(w):
     return job
 
 
-# Two routes do not name the job. Mentioning it only makes a window fail first.
-AFTER_A_FAILURE = "?after={w.failed_window.pk}"
-
 ROUTES = [
-    page(f"GET {PAGE}/{AFTER_A_FAILURE}", MANAGE),
+    page(f"GET {PAGE}/", MANAGE),
     page(f"POST {PAGE}/", MANAGE, {"pending_cap": 10, "daily_calls": 10}),
-    page(f"POST {PAGE}/retry/{AFTER_A_FAILURE}", MANAGE),
+    page(f"POST {PAGE}/retry/", MANAGE),
     page(f"POST {PAGE}/skip/{{w.failed_window.pk}}/", MANAGE, {"reason": "Stuck"}),
 ]
