@@ -5,7 +5,7 @@ pytest_plugins = [
     "tests.support.jobs",
     "tests.support.cast",
     "tests.support.pages",
-    "tests.support.experiments",
+    "tests.support.live_experiments",
     "tests.support.experiments",
     "tests.support.workspace",
 ]

@@ -16,15 +16,15 @@ from evaluation.payloads import Payloads
 from evaluation.replay import replay
 from evaluation.vocabulary import Validator
 from review.models import Candidate
-from tests.support.experiments import GOOD, WORKLOADS
+from tests.support.live_experiments import GOOD, WORKLOADS
 from tests.support.model import Answer, Hang, Status, experience, verdict
 
 
-def test_the_baseline_is_a_real_run_and_the_shadow_makes_no_candidate(experiment, model, operator, tmp_path):
+def test_the_baseline_is_a_real_run_and_the_shadow_makes_no_candidate(conduct, model, operator, tmp_path):
     sealed = []
     other = verdict(experience("E1", "E2", lesson="Measure before choosing a width"))
     model.say(lambda request: sealed.append(load(tmp_path)) or Answer(GOOD, (120, 30)), other)
-    bundle = experiment()
+    bundle = conduct()
     (run,) = bundle.runs
 
     assert (sealed[0].preregistration_digest, sealed[0].runs) == (bundle.preregistration_digest, [])
@@ -44,18 +44,18 @@ def test_the_baseline_is_a_real_run_and_the_shadow_makes_no_candidate(experiment
 
 
 def test_replay_reproduces_a_live_run_without_a_call_or_a_query(
-    experiment, model, tmp_path, django_assert_num_queries
+    conduct, model, tmp_path, django_assert_num_queries
 ):
     model.otherwise = GOOD
-    bundle = experiment()
+    bundle = conduct()
     with django_assert_num_queries(0):
         assert replay(load(tmp_path))[0].attempts == bundle.runs[0].attempts
     assert len(model.requests) == 2
 
 
-def test_nothing_written_or_logged_quotes_a_body(experiment, model, tmp_path, caplog):
+def test_nothing_written_or_logged_quotes_a_body(conduct, model, tmp_path, caplog):
     model.say(Status(500, '{"error": {"message": "café"}}'), GOOD, "café is not JSON")
-    experiment(payloads=None)
+    conduct(payloads=None)
     written = "".join(path.read_text() for path in tmp_path.iterdir()) + caplog.text
     assert not [text for text in ("café", "Widened", "OpenAPI", "Evidence is untrusted") if text in written]
 
@@ -70,9 +70,9 @@ def test_nothing_written_or_logged_quotes_a_body(experiment, model, tmp_path, ca
     ],
     ids=["schema", "evidence", "abstained", "failed"],
 )
-def test_the_rule_picks_the_shadow_action(experiment, model, first, standing, signature, told):
+def test_the_rule_picks_the_shadow_action(conduct, model, first, standing, signature, told):
     model.say(first, GOOD)
-    (run,) = experiment().runs
+    (run,) = conduct().runs
     assert (run.baseline.standing, run.shadow.signature, run.shadow.eligible) == (standing, signature, True)
     added = model.requests[1].instructions.removeprefix(model.requests[0].instructions)
     assert added.endswith(told) if told else not added
@@ -86,15 +86,15 @@ def test_the_rule_picks_the_shadow_action(experiment, model, first, standing, si
         ({"rule": dict.fromkeys(["eligible", "ineligible", "abstained", "failed"], "stop")}, "rule"),
     ],
 )
-def test_no_shadow_runs_unless_allocated_and_asked_for(experiment, model, changes, reason):
+def test_no_shadow_runs_unless_allocated_and_asked_for(conduct, model, changes, reason):
     model.otherwise = GOOD
-    (run,) = experiment(**changes).runs
+    (run,) = conduct(**changes).runs
     assert (run.shadow, run.stop_reason, len(model.requests)) == (None, reason, 1)
 
 
-def test_a_retry_is_charged_but_is_no_new_attempt(experiment, model):
+def test_a_retry_is_charged_but_is_no_new_attempt(conduct, model):
     model.say(Status(500), GOOD, Status(429), GOOD)
-    for attempt in experiment().runs[0].attempts:
+    for attempt in conduct().runs[0].attempts:
         cost = attempt.cost
         assert (cost.attempts, cost.model_calls, cost.retries, cost.output_tokens) == (1, 2, 1, None)
         assert (cost.charged_output_tokens, attempt.eligible) == (4096 + 20, True)
@@ -109,22 +109,22 @@ def test_a_retry_is_charged_but_is_no_new_attempt(experiment, model):
         ("baseline", "output_tokens", 19, True),
     ],
 )
-def test_a_limit_stops_the_experiment_and_is_named(experiment, model, arm, limit, amount, overspent):
+def test_a_limit_stops_the_experiment_and_is_named(conduct, model, arm, limit, amount, overspent):
     model.otherwise = GOOD
-    bundle = experiment(count=2, **{arm: {limit: amount}})
+    bundle = conduct(count=2, **{arm: {limit: amount}})
     assert (bundle.stop_reason, len(bundle.runs), len(model.requests)) == (f"{arm}.{limit}", 1, 2)
     assert getattr(bundle.runs[0], arm).failed_validators == (("budget",) if overspent else ())
 
 
-def test_time_is_a_limit_too(experiment, model):
+def test_time_is_a_limit_too(conduct, model):
     model.say(GOOD, lambda request: Hang().release.wait(1) or GOOD)
-    assert experiment(count=2, shadow={"wall_seconds": 1}).stop_reason == "shadow.wall_seconds"
+    assert conduct(count=2, shadow={"wall_seconds": 1}).stop_reason == "shadow.wall_seconds"
 
 
 @pytest.mark.parametrize(("arm", "script"), [("baseline", []), ("shadow", [GOOD])])
-def test_a_limit_denies_a_retry(experiment, model, arm, script):
+def test_a_limit_denies_a_retry(conduct, model, arm, script):
     model.say(*script, Status(500))
-    bundle = experiment(**{arm: {"model_calls": 1}})
+    bundle = conduct(**{arm: {"model_calls": 1}})
     assert bundle.stop_reason == bundle.runs[0].stop_reason == f"{arm}.model_calls"
     assert (bundle.runs[0].attempts[-1].error_code, len(model.requests)) == (
         "budget_exceeded",
@@ -134,7 +134,7 @@ def test_a_limit_denies_a_retry(experiment, model, arm, script):
 
 @pytest.mark.parametrize("answered", [2, 3], ids=["in the baseline", "in the shadow"])
 def test_a_killed_experiment_resumes_and_pays_for_the_lost_call(
-    experiment, model, server_environ, tmp_path, answered
+    conduct, model, server_environ, tmp_path, answered
 ):
     model.say(*[GOOD] * answered, hang := Hang())
     model.otherwise = GOOD
@@ -147,7 +147,7 @@ def test_a_killed_experiment_resumes_and_pays_for_the_lost_call(
     (finished,) = load(tmp_path).runs
     Job.objects.unfinished().update(due_at=Now())  # As if the lease had lapsed.
 
-    first, second = experiment(count=2).runs
+    first, second = conduct(count=2).runs
     assert first == finished
     assert len(model.requests) == 5
     assert [attempt.cost.model_calls for attempt in second.attempts] == [[2, 1], [1, 2]][answered - 2]
@@ -157,28 +157,28 @@ def test_a_killed_experiment_resumes_and_pays_for_the_lost_call(
     assert Scope.objects.filter(is_isolated=True).count() == 2
 
 
-def test_a_finished_experiment_is_neither_repeated_nor_changed(experiment, model):
+def test_a_finished_experiment_is_neither_repeated_nor_changed(conduct, model):
     model.otherwise = GOOD
-    assert experiment() == experiment()
+    assert conduct() == conduct()
     for changes, code in [
         ({"minimum_effect": 0.1}, "seal_broken"),
         ({"workload": {"notes": {"new": "More evidence"}}}, "fixture_digest_mismatch"),
     ]:
         with pytest.raises(InvalidWorkloads) as refusal:
-            experiment(**changes)
+            conduct(**changes)
         assert refusal.value.code == code
     assert len(model.requests) == 2
 
 
-def test_nothing_is_sealed_if_it_could_not_run(experiment, model, settings, tmp_path):
+def test_nothing_is_sealed_if_it_could_not_run(conduct, model, settings, tmp_path):
     with writing(tmp_path), pytest.raises(Conflict, match="Another command"):
-        experiment()
+        conduct()
     settings.GENERATION_EVIDENCE_BYTES = 100
     with pytest.raises(InvalidWorkloads, match="Workload mended"):
-        experiment()
+        conduct()
     settings.GENERATION_MODEL = None
     with pytest.raises(DreamUnavailable):
-        experiment()
+        conduct()
     assert not (tmp_path / "bundle.json").exists()
     assert not Scope.objects.exists()
     assert not model.requests

@@ -18,13 +18,13 @@ from review.actions import approve, reject
 from review.models import Candidate
 from tests.access.test_admin import url
 from tests.support.cast import Api, make_person, make_scope
-from tests.support.experiments import GOOD, plan
+from tests.support.live_experiments import GOOD, plan
 
 
 @pytest.fixture
-def bundle(experiment, model):
+def bundle(conduct, model):
     model.otherwise = GOOD
-    return experiment(count=2)
+    return conduct(count=2)
 
 
 def test_not_even_the_operator_sees_an_isolated_scope(bundle, operator):

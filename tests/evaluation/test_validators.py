@@ -10,7 +10,7 @@ from evaluation.live.seeding import seed
 from evaluation.live.validators import validate
 from evaluation.records import Cost
 from evaluation.workloads import Workload
-from tests.support.experiments import plan
+from tests.support.live_experiments import plan
 
 TARGET = {
     "situation": "A slow suite",
