@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(shell command -v uv 2>/dev/null || echo $(BIN)/uv)
 
-.PHONY: run demo test lint setup
+.PHONY: run demo test lint smoke setup
 
 run: setup
 	@exec $(BIN)/powercontext serve $(ARGS)
@@ -20,6 +20,14 @@ lint: setup
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# Builds the wheel, installs it with the locked dependencies outside the checkout, and serves the demo from it.
+smoke: setup
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(UV) build --quiet --out-dir "$$scratch"; \
+	UV_PROJECT_ENVIRONMENT="$$scratch/venv" $(UV) sync --quiet --frozen --no-dev --no-install-project; \
+	$(UV) pip install --quiet --python "$$scratch/venv" --no-deps "$$scratch"/*.whl; \
+	"$$scratch/venv/bin/python" .ci/smoke.py
 
 setup: .venv/.installed
 

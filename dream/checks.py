@@ -4,7 +4,7 @@ from django.core import checks
 from dream import gateway
 
 
-@checks.register()
+@checks.register("environment")
 def check_model(**kwargs: object) -> list[checks.Error]:
     if not gateway.is_configured():
         return []

@@ -6,4 +6,4 @@ class PowerContextConfig(AppConfig):
 
     def ready(self) -> None:
         # Loaded here, not in __init__.py, so that agent-side commands never pay for Celery.
-        import powercontext.celery  # noqa: F401
+        from powercontext import celery, checks  # noqa: F401

@@ -1,8 +1,10 @@
 import os
 import warnings
 
-from celery import Celery
+from celery import Celery, signals
 from celery.exceptions import SecurityWarning
+
+from powercontext.presence import announce_worker
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "powercontext.settings")
 
@@ -11,6 +13,15 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 # Celery's current app is per thread; this makes `shared_task` find ours from request threads too.
 app.set_default()
+
+signals.worker_init.connect(announce_worker)
+signals.heartbeat_sent.connect(announce_worker)
+
+
+@signals.setup_logging.connect
+def keep_our_logging(**kwargs: object) -> None:
+    """Celery replaces the log handlers unless this signal has a receiver."""
+
 
 # The danger of a root worker is pickled messages; only JSON is accepted here.
 warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)

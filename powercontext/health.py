@@ -2,11 +2,10 @@ from typing import Literal
 
 import psycopg
 from django.http import HttpRequest
-from kombu.exceptions import OperationalError as BrokerError
 from ninja import Router, Schema, Status
 
-from powercontext.celery import app
 from powercontext.management.database import connect_directly
+from powercontext.presence import BROKER_ERRORS, is_worker_present
 
 State = Literal["ready", "unavailable"]
 
@@ -29,12 +28,16 @@ def live(request: HttpRequest) -> Liveness:
 
 @router.get("/health/ready", response={200: Readiness, 503: Readiness})
 def ready(request: HttpRequest) -> Status[Readiness]:
-    """Without the broker only generation waits, so that is `degraded` and still 200."""
-    database, broker = _database_state(), _broker_state()
-    checks = {"database": database, "broker": broker}
-    if database != "ready":
+    """Without the broker or a worker only generation waits, so that is `degraded` and still 200."""
+    checks = service_states()
+    if checks["database"] != "ready":
         return Status(503, Readiness(status="not_ready", checks=checks))
-    return Status(200, Readiness(status="ready" if broker == "ready" else "degraded", checks=checks))
+    status: Literal["ready", "degraded"] = "degraded" if "unavailable" in checks.values() else "ready"
+    return Status(200, Readiness(status=status, checks=checks))
+
+
+def service_states() -> dict[str, State]:
+    return {"database": _database_state(), **_queue_states()}
 
 
 def _database_state() -> State:
@@ -45,10 +48,8 @@ def _database_state() -> State:
     return "ready"
 
 
-def _broker_state() -> State:
+def _queue_states() -> dict[str, State]:
     try:
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-    except BrokerError:
-        return "unavailable"
-    return "ready"
+        return {"broker": "ready", "worker": "ready" if is_worker_present() else "unavailable"}
+    except BROKER_ERRORS:
+        return {"broker": "unavailable", "worker": "unavailable"}

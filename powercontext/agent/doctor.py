@@ -68,6 +68,9 @@ def _services(client: Client) -> Finding:
         return Finding("services", "fail", f"{url} cannot reach its database.", remedy)
     if readiness.get("status") == "ready":
         return Finding("services", "ok", f"{url} is ready.")
+    if readiness.get("checks", {}).get("broker") == "ready":
+        remedy = "On the server, start one with `powercontext serve --only worker`."
+        return Finding("services", "warn", f"{url} has no worker, so generation waits.", remedy)
     remedy = "On the server, check REDIS_URL, or restart `powercontext serve`."
     return Finding("services", "warn", f"{url} cannot reach Redis, so generation waits.", remedy)
 

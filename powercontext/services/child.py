@@ -11,15 +11,22 @@ TETHER = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-
 
 
 class Child:
-    def __init__(self, name: str, module_args: Sequence[str], environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, name: str, module_args: Sequence[str], environ: Mapping[str, str], pass_fds: Sequence[int] = ()
+    ) -> None:
         self.name = name
         self._command = ["/bin/sh", "-c", TETHER, name, sys.executable, "-P", "-m", *module_args]
         self._environ = environ
+        self._pass_fds = pass_fds
         self.start()
 
     def start(self) -> None:
         self.process = subprocess.Popen(
-            self._command, env=self._environ, stdin=subprocess.PIPE, start_new_session=True
+            self._command,
+            env=self._environ,
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=self._pass_fds,
         )
 
     def is_running(self) -> bool:

@@ -1,123 +1,106 @@
-"""Runs the web server and the Celery worker as children, and keeps them running."""
+"""Runs the web server, the worker and the scheduler as children, and keeps them running."""
 
-import errno
+import fcntl
 import logging
 import os
-import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException
+from contextlib import suppress
+from tempfile import TemporaryDirectory
 from typing import NoReturn
 
 from powercontext.environment import Environment
+from powercontext.services.address import Address
 from powercontext.services.child import Child
 from powercontext.services.embedded import start_missing_services
 from powercontext.services.errors import StartupError
 
 logger = logging.getLogger(__name__)
 
-# A request that waits for a generation job occupies a thread, so there are far more threads than cores.
-WEB_THREADS = 128
+ROLES = ("web", "worker", "scheduler")
 START_SECONDS = 120
 STOP_SECONDS = 5
+IN_MEMORY_SCHEDULE = "--scheduler=celery.beat:Scheduler"  # No file for a crash to corrupt.
 
 
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
+class Supervisor:
+    """Children begin loading at once, and wait at a gate until `release` says that the database is ready."""
 
-    @property
-    def is_wildcard(self) -> bool:
-        return self.host in ("0.0.0.0", "::")
+    def __init__(self, env: Environment, address: Address, *, only: str | None, web_processes: int) -> None:
+        self.env, self.address = env, address
+        self.serves_web = only in (None, "web")
+        ip = address.claimable_ip() if self.serves_web else None
+        self._children: list[Child] = []
+        reader, self._gate_keeper = os.pipe()
+        self._gate = fcntl.fcntl(reader, fcntl.F_DUPFD, 4)  # A child's tether takes descriptor 3.
+        os.close(reader)
+        self._metrics = TemporaryDirectory(prefix="powercontext-metrics-")
+        if ip:
+            self._start_web(ip, web_processes)
+        worker = ["worker", f"--hostname={os.getpid()}@%h", "--without-mingle", "--without-gossip"]
+        if only is None:
+            self._start_celery("worker", *worker, "--beat", IN_MEMORY_SCHEDULE)
+        elif only == "worker":
+            self._start_celery("worker", *worker)
+        elif only == "scheduler":
+            self._start_celery("scheduler", "beat", IN_MEMORY_SCHEDULE)
 
-    @property
-    def url_host(self) -> str:
-        if self.is_wildcard:
-            return "[::1]" if ":" in self.host else "127.0.0.1"
-        return f"[{self.host}]" if ":" in self.host else self.host
+    def release(self) -> None:
+        """Let the children work, and return once the web server, if there is one, answers."""
+        os.close(self._gate_keeper)
+        if self.serves_web:
+            self._wait_until_answering()
 
-    def claimable_ip(self) -> str:
-        """The IP address to bind, checked here because granian would silently share a busy port."""
-        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-        try:
-            with socket.create_server((self.host, self.port), family=family) as probe:
-                return str(probe.getsockname()[0])
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                raise StartupError(
-                    f"Port {self.port} is in use on {self.host}. "
-                    "Stop what is using it, or choose another with --port."
-                ) from error
-            raise StartupError(
-                f"Cannot listen on {self.host}:{self.port}: {error.strerror}. Check --host and --port."
-            ) from error
+    def supervise(self) -> NoReturn:
+        while True:
+            time.sleep(1)
+            start_missing_services(self.env)
+            for child in self._children:
+                if not child.is_running():
+                    code = child.process.returncode
+                    logger.warning("The %s exited with %s; starting it again.", child.name, code)
+                    child.finish()
+                    child.start()
 
-    def liveness_status(self) -> int | None:
-        connection = HTTPConnection(f"{self.url_host}:{self.port}", timeout=5)
-        try:
-            connection.request("GET", "/health/live")
-            return connection.getresponse().status
-        except (OSError, HTTPException):
-            return None
-        finally:
-            connection.close()
-
-
-@contextmanager
-def running_children(env: Environment, address: Address) -> Iterator[list[Child]]:
-    """Enter once the web server answers. Leaving stops both children."""
-    web = ["granian", "powercontext.wsgi:application", "--interface=wsgi", "--no-ws", "--log-level=error"]
-    web += [f"--host={address.claimable_ip()}", f"--port={address.port}", f"--blocking-threads={WEB_THREADS}"]
-    worker = ["celery", "--app=powercontext.celery", "--quiet", "worker"]
-    worker += [f"--hostname={address.port}@%h", "--without-mingle", "--without-gossip"]
-    worker += ["--beat", "--scheduler=celery.beat:Scheduler"]  # In memory: no file for a crash to corrupt.
-    environ = os.environ | {
-        "POWERCONTEXT_ALLOWED_HOSTS": _allowed_hosts(env, address),
-        "CELERY_SKIP_CHECKS": "true",  # They would load every view into the worker.
-    }
-    children = [Child("web server", web, environ), Child("worker", worker, environ)]
-    try:
-        _wait_until_answering(address, children)
-        yield children
-    finally:
+    def close(self) -> None:
+        children, self._children = self._children, []
         for child in children:
             child.ask_to_stop()
         deadline = time.monotonic() + STOP_SECONDS
         for child in children:
             with suppress(KeyboardInterrupt):  # A second Ctrl-C only cuts the wait short.
                 child.finish(grace_seconds=deadline - time.monotonic())
+        self._metrics.cleanup()
 
+    def _start_web(self, ip: str, processes: int) -> None:
+        environ = {
+            "POWERCONTEXT_ALLOWED_HOSTS": self._allowed_hosts(),
+            # Shared out, so that more processes do not mean more connections.
+            "POWERCONTEXT_DATABASE_CONNECTIONS": str(max(self.env.database_connections // processes, 2)),
+            "PROMETHEUS_MULTIPROC_DIR": self._metrics.name,
+        }
+        self._start("web server", ["web", ip, str(self.address.port), str(processes)], environ)
 
-def supervise(env: Environment, children: list[Child]) -> NoReturn:
-    while True:
-        time.sleep(1)
-        start_missing_services(env)
-        for child in children:
-            if not child.is_running():
-                logger.warning(
-                    "The %s exited with %s; starting it again.", child.name, child.process.returncode
-                )
-                child.finish()
-                child.start()
+    def _start_celery(self, name: str, *arguments: str) -> None:
+        # Django's checks would load every view into it.
+        self._start(name, ["celery", *arguments], {"CELERY_SKIP_CHECKS": "true"})
 
+    def _start(self, name: str, arguments: list[str], environ: dict[str, str]) -> None:
+        launch = ["powercontext.services.launch", str(self._gate), *arguments]
+        self._children.append(Child(name, launch, os.environ | environ, pass_fds=[self._gate]))
 
-def _allowed_hosts(env: Environment, address: Address) -> str:
-    if address.is_wildcard and not (env.allowed_hosts or env.public_url):
-        return "*"  # Listening everywhere was asked for, and the names that lead here are unknown.
-    return f"{env.allowed_hosts},{address.url_host}"
+    def _allowed_hosts(self) -> str:
+        if self.address.is_wildcard and not (self.env.allowed_hosts or self.env.public_url):
+            return "*"  # Listening everywhere was asked for, and the names that lead here are unknown.
+        return f"{self.env.allowed_hosts},{self.address.url_host}"
 
-
-def _wait_until_answering(address: Address, children: list[Child]) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while (status := address.liveness_status()) is None:
-        for child in children:
-            if not child.is_running():
-                raise StartupError(f"The {child.name} stopped while starting. Its error is above.")
-        if time.monotonic() > deadline:
-            raise StartupError(f"The web server did not answer within {START_SECONDS} seconds.")
-        time.sleep(0.1)
-    if status != 200:
-        raise StartupError(f"The web server answered its health check with {status}. Its error is above.")
+    def _wait_until_answering(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while (status := self.address.liveness_status()) is None:
+            for child in self._children:
+                if not child.is_running():
+                    raise StartupError(f"The {child.name} stopped while starting. Its error is above.")
+            if time.monotonic() > deadline:
+                raise StartupError(f"The web server did not answer within {START_SECONDS} seconds.")
+            time.sleep(0.05)
+        if status != 200:
+            raise StartupError(f"The web server answered its health check with {status}. Its error is above.")

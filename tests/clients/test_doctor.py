@@ -26,7 +26,8 @@ def examine(*arguments, status):
 
 
 @pytest.fixture
-def codex(live_server, agent_token):
+def codex(live_server, agent_token, monkeypatch):
+    monkeypatch.setattr(health, "is_worker_present", lambda: True)
     result = CliRunner().invoke(connect.command, ["codex", "--url", live_server.url, "--token", agent_token])
     assert result.exit_code == 0, result.output
 
@@ -68,11 +69,16 @@ def test_a_revoked_or_personal_token(codex, admin, agent, api, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("probe", "state", "setting"),
-    [("_database_state", "fail", "DATABASE_URL"), ("_broker_state", "warn", "REDIS_URL")],
+    ("down", "state", "setting"),
+    [
+        ("database", "fail", "DATABASE_URL"),
+        ("broker", "warn", "REDIS_URL"),
+        ("worker", "warn", "--only worker"),
+    ],
 )
-def test_a_service_is_down(codex, monkeypatch, probe, state, setting):
-    monkeypatch.setattr(health, probe, lambda: "unavailable")
+def test_a_service_is_down(codex, monkeypatch, down, state, setting):
+    states = dict.fromkeys(("database", "broker", "worker"), "ready") | {down: "unavailable"}
+    monkeypatch.setattr(health, "service_states", lambda: states)
     services = examine(status=1)["codex"]["services"]
     assert services["state"] == state
     assert setting in services["remedy"]

@@ -1,6 +1,9 @@
+import socket
 import sys
 import time
 from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
 
 from powercontext.services.postgres import Postgres
 from powercontext.services.redis import Redis
@@ -17,3 +20,17 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "Timed out"
         time.sleep(0.05)
+
+
+def samples(metrics):
+    """Prometheus text as {"name label-values": value}."""
+    return {
+        " ".join([sample.name.removeprefix("powercontext_"), *sample.labels.values()]): sample.value
+        for family in text_string_to_metric_families(metrics)
+        for sample in family.samples
+    }
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

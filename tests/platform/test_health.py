@@ -4,7 +4,9 @@ import pytest
 from django.db import connection
 from kombu.exceptions import OperationalError
 
+from powercontext import presence
 from powercontext.celery import app
+from tests.platform.helpers import wait_until
 
 pytestmark = pytest.mark.django_db
 
@@ -15,11 +17,23 @@ def absent_broker(monkeypatch, tmp_path):
 
 
 def test_health_needs_no_sign_in_and_no_model(client):
+    presence.announce_worker()
+
     assert client.get("/health/live").json() == {"status": "ok"}
     assert client.get("/health/ready").json() == {
         "status": "ready",
-        "checks": {"database": "ready", "broker": "ready"},
+        "checks": {"database": "ready", "broker": "ready", "worker": "ready"},
     }
+
+
+def test_a_worker_that_falls_silent_only_degrades(client, monkeypatch):
+    monkeypatch.setattr(presence, "SILENCE_SECONDS", 1)
+    presence.announce_worker()
+
+    wait_until(lambda: client.get("/health/ready").json()["checks"]["worker"] == "unavailable")
+
+    response = client.get("/health/ready")
+    assert (response.status_code, response.json()["status"]) == (200, "degraded")
 
 
 def test_an_absent_broker_only_degrades(client, absent_broker):

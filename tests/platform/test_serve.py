@@ -8,13 +8,12 @@ from urllib.request import urlopen
 import pytest
 
 from powercontext.celery import app
-from tests.platform.helpers import POWERCONTEXT, running_services, wait_until
+from tests.platform.helpers import POWERCONTEXT, free_port, running_services, wait_until
 
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_port()
 
 
 @pytest.fixture
@@ -40,7 +39,7 @@ def is_listening(port):
 def test_serve_starts_from_nothing_survives_kills_and_stops_everything(serve, port, clean_environ):
     home = Path(clean_environ["POWERCONTEXT_HOME"])
     first = serve(clean_environ)
-    assert readiness(port) == "ready"
+    wait_until(lambda: readiness(port) == "ready")
 
     first.kill()
     _, first_errors = first.communicate(timeout=30)  # Returns only when no child holds the pipes.
@@ -62,7 +61,7 @@ def test_serve_starts_from_nothing_survives_kills_and_stops_everything(serve, po
 def test_serve_runs_a_worker_on_the_services_it_is_given(serve, port, server_environ, tmp_path):
     server = serve(server_environ | {"POWERCONTEXT_HOME": str(tmp_path)})
 
-    wait_until(lambda: app.control.ping([f"{port}@{socket.gethostname()}"], timeout=0.2))
+    wait_until(lambda: app.control.ping([f"{server.pid}@{socket.gethostname()}"], timeout=0.2))
 
     assert not (tmp_path / "postgres").exists()
     server.send_signal(signal.SIGHUP)

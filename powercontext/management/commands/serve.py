@@ -1,43 +1,65 @@
 import signal
 from argparse import ArgumentParser
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from powercontext.environment import read_environment
-from powercontext.services.supervisor import Address, running_children, supervise
+from powercontext.checks import ENVIRONMENT
+from powercontext.management.runner import server_ready
+from powercontext.services.address import Address
+from powercontext.services.supervisor import ROLES, Supervisor
+from powercontext.settings import env
 
 
 class Command(BaseCommand):
     help = "Run the web app, the worker and the scheduler until Ctrl-C or SIGTERM."
-    # This process only supervises; the checks would load every view into it.
+    # This process only supervises; most checks would load every view into it.
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: %(default)s)")
         parser.add_argument("--demo", action="store_true", help="add a scope of sample Candidates to review")
+        parser.add_argument("--only", choices=ROLES, help="run one of the three")
+        parser.add_argument(
+            "--web-processes", type=int, default=env.web_processes, metavar="N", help="(default: %(default)s)"
+        )
 
-    def handle(self, *, host: str, port: int, demo: bool, **options: Any) -> None:
+    def handle(
+        self, *, host: str, port: int, demo: bool, only: str | None, web_processes: int, **options: Any
+    ) -> None:
         if not 1 <= port <= 65_535:
             raise CommandError("--port must be between 1 and 65535.")
-        env = read_environment()
-        address = Address(host, port)
-        path = "/"
-        if demo:
-            from powercontext.demo import load_demo
+        if web_processes < 1:
+            raise CommandError("--web-processes must be at least 1.")
+        supervisor = Supervisor(env, Address(host, port), only=only, web_processes=web_processes)
+        # The children start before the services, and must also stop before them.
+        with closing(supervisor), server_ready(), closing(supervisor):
+            self.check(tags=[ENVIRONMENT])
+            path = _demo_path() if demo else "/"
+            connection.close()
+            connection.close_pool()  # type: ignore[attr-defined]
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            with suppress(KeyboardInterrupt):
+                supervisor.release()
+                if supervisor.serves_web:
+                    self._welcome(supervisor.address, path)
+                else:
+                    self.stdout.write(f"The PowerContext Inbox {only} has started.")
+                self.stdout.flush()
+                supervisor.supervise()
 
-            path = f"/scopes/{load_demo().pk}/inbox/"
-        connection.close()
-        connection.close_pool()  # type: ignore[attr-defined]
+    def _welcome(self, address: Address, path: str) -> None:
+        origin = (env.public_url or f"http://{address.url_host}:{address.port}").rstrip("/")
+        data = "the database of DATABASE_URL" if env.database_url else env.home
+        self.stdout.write(f"PowerContext Inbox is running at {origin}{path}")
+        self.stdout.write("Sign in as admin. To set a new password: powercontext changepassword admin")
+        self.stdout.write(f"Data is kept in {data}. Ctrl-C stops everything.")
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), running_children(env, address) as children:
-            origin = (env.public_url or f"http://{address.url_host}:{port}").rstrip("/")
-            self.stdout.write(f"PowerContext Inbox is running at {origin}{path}")
-            self.stdout.write("Sign in as admin. To set a new password: powercontext changepassword admin")
-            self.stdout.write(f"Data is kept in {env.home}. Ctrl-C stops everything.")
-            self.stdout.flush()
-            supervise(env, children)
+
+def _demo_path() -> str:
+    from powercontext.demo import load_demo
+
+    return f"/scopes/{load_demo().pk}/inbox/"
