@@ -1,7 +1,8 @@
 """Everything an operator can set, read once from environment variables."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -57,8 +58,18 @@ class Environment(BaseSettings):
     admin_password: SecretStr | None = None
     public_url: Origin | None = None
     allowed_hosts: str = ""
+    trusted_proxies: Networks = []
     debug: bool = False
+    web_processes: PositiveInt = min(os.cpu_count() or 1, 2)
+    database_connections: int = Field(24, ge=2)
+    log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "warning"
+    log_format: Annotated[Literal["auto", "text", "json"], BeforeValidator(str.lower)] = "auto"
+    metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
+    api_requests_per_minute: PositiveInt = 120_000
+    page_requests_per_minute: PositiveInt = 12_000
+    auth_failures_per_minute: PositiveInt = 120
     workspace: Folder | None = None
+    experiments: Folder | None = None
     webhook_private_networks: Networks = []
 
     model: str | None = None

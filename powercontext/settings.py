@@ -1,3 +1,5 @@
+import sys
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -5,6 +7,7 @@ import dj_database_url
 from csp.constants import NONE, SELF
 
 from powercontext.environment import read_environment
+from powercontext.logs import logging_config
 from powercontext.services.home import stored_secret_key
 from powercontext.services.postgres import database_url
 from powercontext.services.redis import redis_url
@@ -22,7 +25,21 @@ if env.public_url:
     public_url = urlsplit(env.public_url)
     ALLOWED_HOSTS.append(public_url.hostname or "")
     CSRF_TRUSTED_ORIGINS = [f"{public_url.scheme}://{public_url.netloc}"]
-    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = public_url.scheme == "https"
+    SECURE_SSL_HOST = public_url.netloc
+
+# The sign-in view answers lockouts itself, so no other request pays for the middleware of django-axes.
+SILENCED_SYSTEM_CHECKS = ["axes.W002"]
+
+TRUSTED_PROXIES = env.trusted_proxies
+IS_PRODUCTION = urlsplit(env.public_url or "").scheme == "https"
+if IS_PRODUCTION:
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Only a trusted proxy can say that a request came over TLS; without one, the redirect would loop.
+    SECURE_SSL_REDIRECT = bool(TRUSTED_PROXIES)
+    SECURE_REDIRECT_EXEMPT = [r"^health/", r"^metrics$"]
+    # Joining the browsers' HSTS preload list is hard to undo, and up to the domain's owner.
+    SILENCED_SYSTEM_CHECKS += ["security.W021"]
 
 INSTALLED_APPS = [
     "powercontext",
@@ -31,6 +48,7 @@ INSTALLED_APPS = [
     "dream",
     "registry",
     "webhooks",
+    "evaluation",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -40,6 +58,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "axes",
     "django_htmx",
     "ninja",
     "pgtrigger",
@@ -47,6 +66,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "powercontext.logs.RequestLogMiddleware",
+    "powercontext.metrics.MetricsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -58,6 +79,7 @@ MIDDLEWARE = [
     "powercontext.pages.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "powercontext.limits.requests.LimitsMiddleware",
     "powercontext.refusals.RefusalMiddleware",
 ]
 
@@ -83,7 +105,7 @@ DATABASE_URL = env.database_url or database_url(env.home)
 FORM_RENDERER = "powercontext.pages.FormRenderer"
 
 DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 24, "timeout": 10}
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": env.database_connections, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "artifacts.User"
@@ -94,6 +116,14 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together, so that nobody can lock a person out from everywhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "powercontext.limits.rates.client_address"
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -105,6 +135,9 @@ CONTENT_SECURITY_POLICY = {
     },
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+API_REQUESTS_PER_MINUTE = env.api_requests_per_minute
+PAGE_REQUESTS_PER_MINUTE = env.page_requests_per_minute
+AUTH_FAILURES_PER_MINUTE = env.auth_failures_per_minute
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -146,13 +179,12 @@ JOB_LEASE_SECONDS = env.job_lease_seconds
 JOBS_PER_SCOPE = env.jobs_per_scope
 
 WORKSPACE = env.workspace
+EXPERIMENTS = env.experiments
 
 PUBLIC_URL = env.public_url
 WEBHOOK_PRIVATE_NETWORKS = env.webhook_private_networks
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
-    "loggers": {"django": {"handlers": ["console"], "level": "ERROR", "propagate": False}},
-}
+LOGGING = logging_config(
+    env.log_level, as_json=env.log_format == "json" or (env.log_format == "auto" and not sys.stderr.isatty())
+)
+METRICS_TOKEN = env.metrics_token

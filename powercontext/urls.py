@@ -1,9 +1,10 @@
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, include, path
 
 from artifacts.console import site
 from powercontext.api import api
+from powercontext.limits.sign_in import SignInView
 from powercontext.reference import api_reference
 
 api_urls = api.urls
@@ -18,8 +19,9 @@ urlpatterns = [
     path("", include("dream.urls")),
     path("", include("registry.urls")),
     path("", include("webhooks.urls")),
+    path("", include("evaluation.urls")),
     path("admin/", site.urls),
-    path("login/", LoginView.as_view(), name="login"),
+    path("login/", SignInView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("api/", api_reference, name="api-reference"),
     # Last, because the API claims "/" too.

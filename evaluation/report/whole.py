@@ -1,0 +1,74 @@
+"""The report as report.json holds it."""
+
+from collections.abc import Sequence
+from typing import Literal, Self, get_args
+
+from pydantic import Field
+
+from artifacts.shapes import Shape
+from evaluation.bundle import Bundle
+from evaluation.preregistration import Terms
+from evaluation.replay import Coverage, coverage
+from evaluation.report import sections
+from evaluation.report.gate import Gate, decide
+from evaluation.report.rows import Row, Stratum, tabulate
+from evaluation.scoring.cards import Card
+from evaluation.scoring.items import items_for
+from evaluation.vocabulary import Arm
+
+
+class Report(Shape):
+    schema_name: Literal["powercontext.artifact-evolution-report/v1"] = Field(alias="schema")
+    terms: Terms
+    preregistration_digest: str
+    environments: list[str]
+    labels: Literal["scored by people", "model-labelled", "unscored"]
+    gate: Gate
+    comparison: sections.Comparison
+    strata: dict[Stratum, int]
+    eligibility: dict[Arm, sections.Eligibility]
+    rescue: sections.Rescue
+    proposals_to_score: int
+    scorers: list[sections.Effort]
+    disagreement: sections.Disagreement
+    costs: sections.Costs
+    pareto: list[sections.Point]
+    guardrails: list[sections.Guardrail]
+    replay: Coverage
+    workloads: list[Row]
+
+    @classmethod
+    def of(cls, bundle: Bundle, cards: Sequence[Card]) -> Self:
+        """People's scores and models' are never mixed: once a person has scored, only people count."""
+        people = [card for card in cards if card.scorer.kind == "person"]
+        counted = people or [card for card in cards if card.scores]
+        rows = tabulate(bundle, counted)
+        comparison = sections.Comparison.of(rows, bundle.preregistration.confidence)
+        guardrails = sections.guardrails(rows)
+        return cls(
+            schema="powercontext.artifact-evolution-report/v1",
+            terms=Terms(**bundle.preregistration.model_dump(exclude={"workloads"})),
+            preregistration_digest=bundle.preregistration_digest,
+            environments=sorted({str(run.environment) for run in bundle.runs}),
+            labels="scored by people" if people else "model-labelled" if counted else "unscored",
+            gate=decide(bundle, rows, comparison, guardrails),
+            comparison=comparison,
+            strata={each: sum(row.stratum == each for row in rows) for each in get_args(Stratum)},
+            eligibility={
+                "baseline": sections.Eligibility.of([row.baseline for row in rows if row.baseline]),
+                "shadow": sections.Eligibility.of([row.shadow for row in rows if row.shadow]),
+            },
+            rescue=sections.Rescue.of(rows),
+            proposals_to_score=len(items_for(bundle, scorer="")),
+            scorers=[sections.Effort.of(card, counted=card in counted) for card in cards],
+            disagreement=sections.Disagreement.of(counted),
+            costs=sections.Costs.of(bundle),
+            pareto=sections.pareto(rows),
+            guardrails=guardrails,
+            replay=coverage(bundle),
+            workloads=rows,
+        )
+
+    def summary(self) -> str:
+        reasons = [f"  {condition.state:6}  {condition.reason}" for condition in self.gate.conditions]
+        return "\n".join([f"{self.terms.name}: {self.gate.verdict} ({self.labels})", *reasons])

@@ -1,0 +1,118 @@
+"""One person's standing in one experiment. Holding a `Desk` is the only way for a page to reach it."""
+
+import logging
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
+from django.core.signing import BadSignature, Signer
+
+from artifacts.errors import Conflict, NotFound, Refusal
+from artifacts.models import User
+from evaluation.bundle import Bundle
+from evaluation.errors import InvalidBundle
+from evaluation.folder import BUNDLE, load
+from evaluation.payloads import Payloads
+from evaluation.scoring.cards import Card, Cards, Score, Scorer
+from evaluation.scoring.items import Item, items_for
+
+# A page left open for longer than this was not being read.
+MAX_SECONDS_PER_VIEW = 600
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Desk:
+    folder: Path
+    bundle: Bundle
+    scorer: Scorer
+
+    @classmethod
+    def all_for(cls, user: User) -> list[Self]:
+        return [desk for folder in _folders() if (desk := cls._open(user, folder))]
+
+    @classmethod
+    def enter(cls, user: User, name: str) -> Self:
+        """Whoever is not a scorer learns nothing, not even that the experiment exists."""
+        for folder in _folders():
+            if folder.name == name and (desk := cls._open(user, folder)):
+                return desk
+        raise NotFound("experiment")
+
+    @classmethod
+    def _open(cls, user: User, folder: Path) -> Self | None:
+        try:
+            bundle = load(folder)
+        except InvalidBundle as error:
+            logger.warning("The experiment in %s cannot be scored: %s.", folder, error.code)
+            return None
+        if user.is_agent or user.username not in bundle.preregistration.scorers:
+            return None
+        return cls(folder, bundle, Scorer(kind="person", name=user.username))
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def payloads(self) -> Payloads:
+        return Payloads(self.folder, self.bundle)
+
+    @property
+    def cards(self) -> Cards:
+        return Cards(self.folder, self.bundle)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return items_for(self.bundle, self.scorer.name)
+
+    @cached_property
+    def card(self) -> Card:
+        return self.cards.of(self.scorer)
+
+    @property
+    def done(self) -> int:
+        return sum(item.key in self.card.scores for item in self.items)
+
+    @property
+    def closure(self) -> Refusal | None:
+        """Why nothing more can be scored, if that is so."""
+        return self.cards.refusal() or self.payloads.refusal()
+
+    def position_of(self, key: str) -> int:
+        for position, item in enumerate(self.items):
+            if item.key == key:
+                return position
+        raise NotFound("proposal")
+
+    def next_unscored(self, start: int = 0) -> Item | None:
+        onwards = self.items[start:] + self.items[:start]
+        return next((item for item in onwards if item.key not in self.card.scores), None)
+
+    def stamp(self, item: Item) -> str:
+        """Proof that this proposal was shown to this scorer, and when."""
+        return self._signer(item).sign(f"{time.time():.3f}")
+
+    def score(self, item: Item, value: int, stamp: str) -> None:
+        if closure := self.closure:
+            raise Conflict(closure.message, code=closure.code)
+        try:
+            shown_at = self._signer(item).unsign(stamp)
+        except BadSignature:
+            raise Conflict("That score is not for the proposal you were shown. Reload the page.") from None
+        seconds = min(max(time.time() - float(shown_at), 0), MAX_SECONDS_PER_VIEW)
+        score = Score(value=value, seconds=round(seconds, 1), viewing=shown_at)
+        self.card = self.cards.record(self.scorer, {item.key: score})
+
+    def _signer(self, item: Item) -> Signer:
+        return Signer(salt=f"evaluation.scoring:{item.key}:{self.scorer.name}")
+
+
+def _folders() -> list[Path]:
+    if settings.EXPERIMENTS is None:
+        raise NotFound("page")
+    return sorted(path.parent for path in settings.EXPERIMENTS.glob(f"*/{BUNDLE}"))

@@ -1,0 +1,17 @@
+from typing import NamedTuple
+
+
+class Level(NamedTuple):
+    value: int
+    name: str
+    meaning: str
+
+
+QUESTION = "How well would this Experience serve the next agent, given the evidence?"
+RUBRIC = [
+    Level(1, "Wrong", "Contradicts the evidence, or would mislead."),
+    Level(2, "Weak", "Unsupported, or only retells what happened."),
+    Level(3, "Usable", "Supported, but vague about when or how it applies."),
+    Level(4, "Good", "Supported and reusable. Needs a small edit."),
+    Level(5, "Ready", "Supported, bounded and reusable as written."),
+]

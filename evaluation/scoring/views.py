@@ -1,0 +1,79 @@
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods
+
+from artifacts.errors import InvalidRequest
+from artifacts.views.base import PageRequest
+from evaluation.errors import PayloadUnavailable
+from evaluation.scoring.desk import Desk
+from evaluation.scoring.items import Item
+from evaluation.scoring.rubric import QUESTION, RUBRIC
+
+SCALE = {"question": QUESTION, "rubric": RUBRIC}
+
+
+class ScoreForm(forms.Form):
+    score = forms.IntegerField(min_value=1, max_value=len(RUBRIC))
+    shown = forms.CharField(max_length=128)
+
+
+@require_GET
+def experiments(request: PageRequest) -> HttpResponse:
+    return TemplateResponse(request, "evaluation/experiments.html", {"desks": Desk.all_for(request.user)})
+
+
+@require_GET
+@never_cache
+def experiment(request: PageRequest, name: str) -> HttpResponse:
+    desk = Desk.enter(request.user, name)
+    scored = [
+        {"number": number, "key": item.key, "title": _lesson(desk, item), "level": RUBRIC[given.value - 1]}
+        for number, item in enumerate(desk.items, 1)
+        if (given := desk.card.scores.get(item.key))
+    ]
+    context = {"desk": desk, "scored": scored, "unavailable": desk.closure, **SCALE}
+    return TemplateResponse(request, "evaluation/experiment.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@never_cache
+def score(request: PageRequest, name: str, key: str) -> HttpResponse:
+    desk = Desk.enter(request.user, name)
+    position = desk.position_of(key)
+    if request.method == "GET":
+        return TemplateResponse(request, "evaluation/score.html", _showing(desk, position))
+    form = ScoreForm(request.POST)
+    if not form.is_valid():
+        raise InvalidRequest("score", "Choose a score from 1 to 5 on the proposal's page.")
+    desk.score(desk.items[position], form.cleaned_data["score"], form.cleaned_data["shown"])
+    following = desk.next_unscored(position)
+    return redirect("score", name, following.key) if following else redirect("experiment", name)
+
+
+def _showing(desk: Desk, position: int) -> dict[str, Any]:
+    item = desk.items[position]
+    context = {
+        "desk": desk,
+        "number": position + 1,
+        "previous": desk.items[position - 1] if position else None,
+        "next": desk.items[position + 1] if position + 1 < len(desk.items) else None,
+        "score": desk.card.scores.get(item.key),
+        "unavailable": desk.closure,
+        **SCALE,
+    }
+    try:
+        return context | {"material": item.read(desk.payloads), "shown": desk.stamp(item)}
+    except PayloadUnavailable as refusal:
+        return context | {"unavailable": refusal}
+
+
+def _lesson(desk: Desk, item: Item) -> str:
+    with suppress(PayloadUnavailable):
+        return desk.payloads.proposal(item.attempt)["lesson"]
+    return ""
