@@ -37,6 +37,10 @@ class TooLarge(Refusal):
     code = "request_too_large"
 
 
+class UrlTooLong(Refusal):
+    code = "url_too_long"
+
+
 class InvalidRequest(Refusal):
     code = "invalid_request"
 

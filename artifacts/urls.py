@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from artifacts.views import account, library, memory, recall, revisions, scopes, sources
+from artifacts.views import account, exports, library, memory, recall, revisions, scopes, sources
 
 library_urls = [
     path("", library.library, name="library"),
@@ -28,5 +28,6 @@ urlpatterns = [
     path("scopes/<slug:scope_id>/settings/", include("artifacts.views.settings.urls")),
     path("scopes/<slug:scope_id>/library/", include(library_urls)),
     path("scopes/<slug:scope_id>/evidence/", include(evidence_urls)),
+    path("scopes/<slug:scope_id>/export/<str:name>", exports.download, name="export"),
     path("scopes/<slug:scope_id>/try/", recall.try_prompt, name="try-prompt"),
 ]

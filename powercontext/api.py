@@ -16,6 +16,7 @@ from artifacts.actions.tokens import authenticate
 from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized
 from artifacts.models import User
 from artifacts.shapes import describe_problems, list_problems
+from powercontext.limits.rates import api_requests
 from powercontext.openapi import DocumentedAPI
 from powercontext.refusals import error_json, respond
 
@@ -43,7 +44,9 @@ EVENT_PATHS = {"/v1/context/prepare", "/v1/sources/content", "/v1/work/outcomes/
 
 class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User:
-        return authenticate(token, is_event=request.path_info in EVENT_PATHS)
+        user = authenticate(token, is_event=request.path_info in EVENT_PATHS)
+        api_requests.spend(user.pk)
+        return user
 
 
 class StrictJSON(Parser):

@@ -19,7 +19,7 @@ ERRORS = {
     429: "`capacity_exceeded`: try again after `Retry-After` seconds.",
     503: "`generation_unavailable`: no model is configured. `inference_unavailable`: the model failed.",
 }
-READ_ERRORS = (401, 404, 422)
+READ_ERRORS = (401, 404, 422, 429)
 
 
 class ErrorDetail(BaseModel):

@@ -13,11 +13,12 @@ STATUSES: dict[type[errors.Refusal], int] = {
     errors.NotFound: 404,
     errors.Conflict: 409,
     errors.TooLarge: 413,
+    errors.UrlTooLong: 414,
     errors.InvalidRequest: 422,
     errors.CapacityExceeded: 429,
     errors.Unavailable: 503,
 }
-API_PREFIXES = ("/v1/", "/health/")
+API_PREFIXES = ("/v1/", "/health/", "/metrics")
 
 
 def error_json(status: int, code: str, message: str, details: object = None) -> JsonResponse:

@@ -32,6 +32,22 @@ def invite(access: Access, *, username: str, full_name: str, role: Role) -> str:
 
 
 @transaction.atomic
+def reissue_invitation(access: Access, person: User) -> str:
+    """End an unused link and return the path of a new one, if it can open nothing but this scope."""
+    access.require(Permission.MANAGE)
+    person = User.objects.select_for_update(no_key=True).get(pk=person.pk)
+    subject = f"user_{person.pk}"
+    invited_here = access.scope.audit_events.filter(verb="member.invited", subject_id=subject).exists()
+    only_here = list(person.memberships.values_list("scope", flat=True)) == [access.scope.pk]
+    if not (person.is_invited and invited_here and only_here):
+        raise Forbidden("Only a superuser can give this person a new link.")
+    person.set_unusable_password()
+    person.save(update_fields=["password"])
+    access.audit("member.reinvited", subject, username=person.username)
+    return _link(person)
+
+
+@transaction.atomic
 def create_person(operator: User, person: User) -> str:
     """Save a new person who is in no scope yet, and return the path of their link."""
     _require_superuser(operator)

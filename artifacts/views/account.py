@@ -19,6 +19,7 @@ from artifacts.actions.tokens import MAX_NAME_LENGTH, issue_personal_token, revo
 from artifacts.errors import InvalidRequest, NotFound
 from artifacts.forms import ShapeForm
 from artifacts.views.base import PageRequest, confirm
+from artifacts.views.resending import is_resent
 
 
 class TokenForm(ShapeForm):
@@ -36,6 +37,8 @@ class TokenForm(ShapeForm):
 @require_http_methods(["GET", "POST"])
 @never_cache
 def tokens(request: PageRequest) -> HttpResponse:
+    if is_resent(request):
+        return redirect("personal-tokens")
     form = TokenForm(request.POST or None)
     secret = form.issue(lambda name: issue_personal_token(request.user, name=name))
     context = {
@@ -75,7 +78,8 @@ def welcome(request: PageRequest, person_id: int, key: str) -> HttpResponse:
     try:
         form = SetPasswordForm(holder_of_link(person_id, key), request.POST or None)
         if form.is_valid():
-            login(request, redeem_link(person_id, key, password=form.cleaned_data["new_password1"]))
+            person = redeem_link(person_id, key, password=form.cleaned_data["new_password1"])
+            login(request, person, backend="django.contrib.auth.backends.ModelBackend")
             return redirect("home")
     except NotFound:
         return TemplateResponse(request, "account/welcome.html", status=404)

@@ -9,7 +9,7 @@ from artifacts.models import AuditEvent, Role, User
 from dream.models import Job, ModelCall
 from tests.access.test_admin import promoted, url
 from tests.support import build
-from tests.support.cast import PASSWORD, join, signed_in
+from tests.support.cast import can_sign_in, join, signed_in
 
 PEOPLE, ROLES = "/admin/artifacts/user/", "/admin/artifacts/membership/"
 
@@ -35,14 +35,14 @@ def test_a_reset_ends_the_password_and_its_sessions(root, reviewer):
     assert last_event() == ("root", "password.reset")
     assert Client().get(link).status_code == 200
     assert session.get("/scopes/").status_code == 302
-    assert not Client().login(username="reviewer", password=PASSWORD)
+    assert not can_sign_in("reviewer")
 
 
 def test_staff_cannot_touch_accounts(admin, reviewer):
     client = promoted(admin)
     assert "/welcome/" not in act(client, PEOPLE, "issue_reset_link", reviewer.user).text
     assert client.post(f"{PEOPLE}{admin.user.pk}/change/", {"is_superuser": "on"}).status_code == 403
-    assert Client().login(username="reviewer", password=PASSWORD)
+    assert can_sign_in("reviewer")
 
 
 def test_deactivation_ends_sessions_and_tokens(root, reviewer):

@@ -14,7 +14,7 @@ from artifacts.errors import Forbidden, NotFound, Unauthorized
 from artifacts.models import Role, User
 from review.actions import reject
 from tests.support import build
-from tests.support.cast import PASSWORD, join, signed_in
+from tests.support.cast import PASSWORD, can_sign_in, join, signed_in
 from tests.support.races import race
 
 NEW_PASSWORD = {"new_password1": "quite another phrase", "new_password2": "quite another phrase"}
@@ -68,7 +68,7 @@ def test_a_scope_admin_gets_no_link_to_an_existing_account(username, admin, revi
     assert "/welcome/" not in response.text
     with pytest.raises(Forbidden):
         people.reset_password(admin.user, reviewer.user)
-    assert Client().login(username="reviewer", password=PASSWORD)
+    assert can_sign_in("reviewer")
 
 
 def test_adding_changing_and_removing_a_member(admin, stranger):

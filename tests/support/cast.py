@@ -36,6 +36,10 @@ def signed_in(access):
     return client
 
 
+def can_sign_in(username):
+    return Client().post("/login/", {"username": username, "password": PASSWORD}).status_code == 302
+
+
 class Api:
     """Calls `/v1` with a token. `api("candidates/get", candidate_id=...)` posts, adding the scope."""
 

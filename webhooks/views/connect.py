@@ -3,7 +3,7 @@
 import shlex
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -13,6 +13,7 @@ from artifacts.digests import digest_text
 from artifacts.errors import InvalidRequest
 from artifacts.models import Token
 from artifacts.views.base import PageRequest
+from artifacts.views.resending import is_resent
 from artifacts.views.settings.base import settings_view
 from webhooks.forms import AGENT_KINDS, ConnectForm
 from webhooks.views.base import site_url
@@ -21,6 +22,8 @@ from webhooks.views.base import site_url
 @require_http_methods(["GET", "POST"])
 @settings_view
 def connect(request: PageRequest, access: Access) -> HttpResponse:
+    if is_resent(request):
+        return redirect("connect", access.scope.pk)
     form = ConnectForm(request.POST or None)
     if form.is_valid():
         kind = form.cleaned_data["kind"]

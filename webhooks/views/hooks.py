@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from artifacts.access import Access
 from artifacts.errors import InvalidRequest
 from artifacts.views.base import PageRequest, confirm
+from artifacts.views.resending import is_resent
 from artifacts.views.settings.base import settings_view
 from webhooks.actions import setup
 from webhooks.forms import DestinationForm, SenderForm
@@ -53,6 +54,8 @@ def webhooks(request: PageRequest, access: Access) -> HttpResponse:
 @require_POST
 @settings_view
 def add_sender(request: PageRequest, access: Access) -> HttpResponse:
+    if is_resent(request):
+        return redirect("webhooks", access.scope.pk)
     form = SenderForm(request.POST, auto_id="sender_%s")
     if form.is_valid():
         try:
@@ -65,6 +68,8 @@ def add_sender(request: PageRequest, access: Access) -> HttpResponse:
 @require_POST
 @settings_view
 def add_destination(request: PageRequest, access: Access) -> HttpResponse:
+    if is_resent(request):
+        return redirect("webhooks", access.scope.pk)
     form = DestinationForm(request.POST)
     if form.is_valid() and (draft := form.build(setup.DestinationDraft, **form.cleaned_data)):
         try:

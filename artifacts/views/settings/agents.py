@@ -10,12 +10,15 @@ from artifacts.actions.tokens import issue_agent_token, revoke_token
 from artifacts.models import Role, Token, User
 from artifacts.views.account import TokenForm
 from artifacts.views.base import PageRequest, confirm
+from artifacts.views.resending import is_resent
 from artifacts.views.settings.base import settings_view
 
 
 @require_http_methods(["GET", "POST"])
 @settings_view
 def agents(request: PageRequest, access: Access) -> HttpResponse:
+    if is_resent(request):
+        return redirect("agents", access.scope.pk)
     form = TokenForm(request.POST or None)
     secret = form.issue(lambda name: issue_agent_token(access, name=name))
     tokens = Token.objects.order_by(F("revoked_at").desc(nulls_first=True), "-pk")

@@ -7,11 +7,12 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from artifacts.access import Access
 from artifacts.actions.members import add_member, remove_member, set_role
-from artifacts.actions.people import invite
+from artifacts.actions.people import invite, reissue_invitation
 from artifacts.errors import InvalidRequest
 from artifacts.forms import ShapeForm
 from artifacts.models import Role, User
 from artifacts.views.base import PageRequest, confirm
+from artifacts.views.resending import is_resent
 from artifacts.views.settings.base import settings_view
 
 ROLES = [(role.value, role.label) for role in (Role.VIEWER, Role.REVIEWER, Role.ADMIN)]
@@ -49,6 +50,8 @@ def members(request: PageRequest, access: Access) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @settings_view
 def invitation(request: PageRequest, access: Access) -> HttpResponse:
+    if is_resent(request):
+        return redirect("members", access.scope.pk)
     form = InvitationForm(request.POST or None, auto_id="invite-%s")
     if form.is_valid():
         try:
@@ -58,6 +61,16 @@ def invitation(request: PageRequest, access: Access) -> HttpResponse:
         else:
             return _page(request, access, link=link, invited=form.cleaned_data["username"])
     return _page(request, access, invite_form=form)
+
+
+@require_POST
+@settings_view
+def reinvite(request: PageRequest, access: Access, user_id: int) -> HttpResponse:
+    if is_resent(request):
+        return redirect("members", access.scope.pk)
+    person = _member(access, user_id)
+    link = request.build_absolute_uri(reissue_invitation(access, person))
+    return _page(request, access, link=link, invited=person.username)
 
 
 @require_POST

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", general.general, name="settings"),
     path("members/", members.members, name="members"),
     path("members/invite/", members.invitation, name="invite"),
+    path("members/<int:user_id>/reinvite/", members.reinvite, name="reinvite"),
     path("members/<int:user_id>/role/", members.change_role, name="change-role"),
     path("members/<int:user_id>/remove/", members.remove, name="remove-member"),
     path("agents/", agents.agents, name="agents"),

@@ -1,0 +1,118 @@
+"""A scope's Experiences and audit trail as files, a batch at a time. Whatever people wrote stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import Prefetch, QuerySet
+
+from artifacts.access import Access, Permission
+from artifacts.content import Family
+from artifacts.digests import canonical_json
+from artifacts.models import Artifact, AuditEvent, LineageEdge, Revision
+from artifacts.paging import Page, Row, paginate
+
+BATCH = 500
+AUDIT_COLUMNS = ["id", "time", "actor", "actor_name", "event", "subject", "details"]
+# Where a spreadsheet may see a formula begin: some split cells at semicolons, tabs and line breaks too.
+FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
+LINE_SEPARATORS = {ord(character): f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
+
+
+def experiences_as_json_lines(access: Access) -> Iterator[str]:
+    for head in _experiences(access):
+        edges = head.edges.all()
+        record = {
+            **head.ref.model_dump(),
+            "content": head.content,
+            "digest": head.digest,
+            "approved_by": head.created_by.username,
+            "approved_at": head.created_at.isoformat(),
+            "source_refs": [
+                {**edge.source.ref.model_dump(), "erased": hasattr(edge.source, "erasure")}
+                for edge in edges
+                if edge.source
+            ],
+            "artifact_refs": [edge.upstream.ref.model_dump() for edge in edges if edge.upstream],
+        }
+        yield canonical_json(record).translate(LINE_SEPARATORS) + "\n"
+
+
+def experiences_as_markdown(access: Access) -> Iterator[str]:
+    yield f"# Experiences\n\n{_verbatim(access.scope.title)}"
+    for head in _experiences(access):
+        sections = head.value.texts() | {
+            "evidence": "\n".join(map(_citation, head.edges.all())),
+            "approval": f"{head.created_by}, {head.created_at:%Y-%m-%d}",
+        }
+        body = "".join(f"\n### {name.capitalize()}\n\n{_verbatim(text)}" for name, text in sections.items())
+        yield f"\n## `{head.pk}`\n{body}"
+
+
+def audit_trail_as_csv(access: Access) -> Iterator[str]:
+    # Not a generator, so that a refusal comes before the first byte.
+    access.require(Permission.MANAGE)
+    return _audit_lines(access.scope.audit_events.select_related("actor"))
+
+
+@dataclass(frozen=True)
+class Export:
+    media_type: str
+    write: Callable[[Access], Iterator[str]]
+
+
+EXPORTS = {
+    "experiences.md": Export("text/markdown", experiences_as_markdown),
+    "experiences.jsonl": Export("application/jsonl", experiences_as_json_lines),
+    "audit.csv": Export("text/csv", audit_trail_as_csv),
+}
+
+
+def _experiences(access: Access) -> Iterator[Revision]:
+    edges = LineageEdge.objects.select_related("source__erasure", "upstream").defer("upstream__content")
+    active: QuerySet[Artifact] = (
+        access.scope.artifacts.active()
+        .filter(family=Family.EXPERIENCE)
+        .select_related("head__created_by")
+        .prefetch_related(Prefetch("head__edges", edges))
+    )
+    return (artifact.head for batch in _batches(active) for artifact in batch)
+
+
+def _batches(rows: QuerySet[Row]) -> Iterator[list[Row]]:
+    """Separate queries, so that a slow download holds no transaction open."""
+    page: Page[Row] = paginate(rows, cursor=None, limit=BATCH)
+    yield page.items
+    while page.next_cursor:
+        page = paginate(rows, cursor=page.next_cursor, limit=BATCH)
+        yield page.items
+
+
+def _citation(edge: LineageEdge) -> str:
+    return f"{edge.cited.ref}{' (erased)' if hasattr(edge.cited, 'erasure') else ''}"
+
+
+def _verbatim(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}\n"
+
+
+def _audit_lines(events: QuerySet[AuditEvent]) -> Iterator[str]:
+    yield "\N{BYTE ORDER MARK}" + _csv([AUDIT_COLUMNS])  # Without it, Excel does not read UTF-8.
+    for batch in _batches(events):
+        yield _csv(map(_audit_row, batch))
+
+
+def _audit_row(event: AuditEvent) -> list[str]:
+    actor = [event.actor.username, str(event.actor)] if event.actor else ["", "The server"]
+    time = event.created_at.isoformat()
+    return [str(event.pk), time, *actor, event.verb, event.subject_id, canonical_json(event.details)]
+
+
+def _csv(rows: Iterable[list[str]]) -> str:
+    text = io.StringIO()
+    inert = ([FORMULA_START.sub(r"\1'", cell) for cell in row] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(inert)
+    return text.getvalue()

@@ -1,0 +1,1 @@
+"""Copies the whole database to one file, and back."""

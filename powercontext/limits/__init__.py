@@ -1,0 +1,1 @@
+"""Limits on size and rate that hold for every route."""

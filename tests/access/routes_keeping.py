@@ -1,0 +1,17 @@
+from artifacts.actions.people import invite
+from artifacts.models import Role, User
+from tests.access.table import MANAGE, READ, SECRET, page, thing
+
+
+@thing
+def invitee(w):
+    invite(w.admin, username=f"invitee-{SECRET}", full_name="", role=Role.VIEWER)
+    return User.objects.get(username=f"invitee-{SECRET}")
+
+
+ROUTES = [
+    page("GET /scopes/{w.scope_id}/export/experiences.md", READ),
+    page("GET /scopes/{w.scope_id}/export/experiences.jsonl", READ),
+    page("GET /scopes/{w.scope_id}/export/audit.csv", MANAGE),
+    page("POST /scopes/{w.scope_id}/settings/members/{w.invitee.pk}/reinvite/", MANAGE),
+]
