@@ -137,7 +137,7 @@ class Guardrail(Shape):
     shadow: list[str]
 
 
-def guardrails(rows: Sequence[Row]) -> list[Guardrail]:
+def guardrails(bundle: Bundle, rows: Sequence[Row]) -> list[Guardrail]:
     def breaches(kind: Validator, arm: str) -> list[str]:
         sides = {row.workload: getattr(row, arm) for row in rows}
         return [workload for workload, side in sides.items() if side and kind in side.failed_validators]
@@ -147,7 +147,15 @@ def guardrails(rows: Sequence[Row]) -> list[Guardrail]:
         for kind in GUARDED
     ]
     nominated = [row.workload for row in rows if row.shadow and row.shadow.has_candidate]
-    return [*validated, Guardrail(name="review_bypass", baseline=[], shadow=nominated)]
+    revised = {link.candidate_id for link in bundle.links if link.event == "revision"}
+    unreviewed = [
+        run.workload_id
+        for run in bundle.runs
+        if run.baseline
+        and run.baseline.nomination.candidate_id in revised
+        and bundle.review_of(run) != "approved"
+    ]
+    return [*validated, Guardrail(name="review_bypass", baseline=unreviewed, shadow=nominated)]
 
 
 class Point(Shape):

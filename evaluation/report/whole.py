@@ -44,7 +44,7 @@ class Report(Shape):
         counted = people or [card for card in cards if card.scores]
         rows = tabulate(bundle, counted)
         comparison = sections.Comparison.of(rows, bundle.preregistration.confidence)
-        guardrails = sections.guardrails(rows)
+        guardrails = sections.guardrails(bundle, rows)
         return cls(
             schema="powercontext.artifact-evolution-report/v1",
             terms=Terms(**bundle.preregistration.model_dump(exclude={"workloads"})),

@@ -6,6 +6,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from evaluation.bundle import Link
 from evaluation.cli import evaluate
 from evaluation.folder import load, save
 from evaluation.payloads import purge
@@ -140,6 +141,14 @@ def test_a_saving_passes_only_if_measured_and_quality_holds(tmp_path, live_token
     build(tmp_path, terms={"minimum_cost_reduction": 0.2}, **dict.fromkeys(SIX, pair))
     give(tmp_path, **dict.fromkeys(SIX, (4, shadow_score)))
     assert write_report(tmp_path).gate.verdict == verdict
+
+
+@pytest.mark.parametrize(("events", "breaches"), [(["approved", "revision"], []), (["revision"], ["W1"])])
+def test_a_revision_without_an_approval_is_a_review_bypass(worked, events, breaches):
+    bundle = load(worked)
+    links = [Link(event=event, ref="any", candidate_id="cand_W1", at=bundle.sealed_at) for event in events]
+    save(worked, bundle.with_links(links))
+    assert write_report(worked).guardrails[-1].baseline == breaches
 
 
 def test_an_interrupted_experiment_is_undecided(worked):
