@@ -42,7 +42,7 @@ def test_not_even_the_operator_sees_an_isolated_scope(bundle, operator):
         # The operator, their token and the audit row of its issue belong to no scope.
         assert listing.context["cl"].result_count == (model.__name__ in ("User", "Token", "AuditEvent"))
         if model.__name__ not in ("User", "Token") and (row := model.objects.order_by("pk").first()):
-            assert browser.get(url(model, "change", row.pk)).status_code == 302, model
+            assert "doesn’t exist" in browser.get(url(model, "change", row.pk), follow=True).text, model
     for listing in listings:
         assert listing.status_code == 200
         assert scope_id not in listing.text
