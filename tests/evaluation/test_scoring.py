@@ -1,7 +1,7 @@
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import pytest
 
@@ -11,7 +11,6 @@ from evaluation.scoring.cards import Cards, Score, Scorer
 from evaluation.scoring.items import items_for
 from tests.evaluation.bundles import FIELDS, arm, build
 from tests.support.cast import signed_in
-from tests.support.races import race
 
 TERMS = {"scorers": ["reviewer", "colleague"]}
 BOTH = ("eligible", "eligible")
@@ -125,5 +124,8 @@ def test_a_proposal_stays_text(client, experiment):
 def test_scores_sent_at_once_are_all_kept(tmp_path):
     cards = Cards(tmp_path, build(tmp_path, W1=BOTH))
     scorers = [Scorer(kind="person", name=name) for name in ("ana", "../ben")]
-    race(*[partial(cards.record, each, {key: Score(value=3)}) for each in scorers for key in "abcd"])
+    with ThreadPoolExecutor(8) as threads:
+        for each in scorers:
+            for key in "abcd":
+                threads.submit(cards.record, each, {key: Score(value=3)})
     assert given(tmp_path) == {"ana": [3] * 4, "../ben": [3] * 4}
