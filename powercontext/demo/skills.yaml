@@ -4,11 +4,11 @@ scans:
     agent: claude_code
     skills:
       - &migrations
-        folder: /work/parcels/.claude/skills/safe-migrations
+        folder: /home/dev/parcels/.claude/skills/safe-migrations
         description: Use when a migration or backfill touches a busy table such as shipments.
         files: 3
       - &labels
-        folder: /work/parcels/.claude/skills/print-test-label
+        folder: /home/dev/parcels/.claude/skills/print-test-label
         description: Render a shipping label for any carrier and compare it with the approved sample.
         files: 14
   - host: sample@laptop
@@ -16,25 +16,25 @@ scans:
     skills:
       - *migrations
       - {<<: *labels, edition: 2}
-      - folder: /work/parcels/.claude/skills/change-public-api
+      - folder: /home/dev/parcels/.claude/skills/change-public-api
         description: Use when adding, renaming or removing anything in openapi.yaml.
         files: 2
         published_from: change-public-api
       - folder: /home/sample/.claude/skills/release-notes
         description: Draft release notes from the pull requests merged since the last tag.
         clash: shadows
-        warnings: ["It hides /work/parcels/.claude/skills/release-notes, which has the same name."]
-      - folder: /work/parcels/.claude/skills/release-notes
+        warnings: ["It hides /home/dev/parcels/.claude/skills/release-notes, which has the same name."]
+      - folder: /home/dev/parcels/.claude/skills/release-notes
         description: Write the changelog entry that is sent to carriers before a release.
         clash: shadowed
         warnings: ["Claude Code loads /home/sample/.claude/skills/release-notes instead, which has the same name."]
     skipped:
       /home/sample/.claude/skills/old-deploy: "A broken link: No such file or directory."
-      /work/parcels/.claude/skills/drafts: Has skill.md, but Claude Code looks for SKILL.md.
+      /home/dev/parcels/.claude/skills/drafts: Has skill.md, but Claude Code looks for SKILL.md.
   - host: sample@build-box
     agent: codex
     skills:
-      - {<<: *labels, folder: /work/parcels/.agents/skills/print-test-label}
+      - {<<: *labels, folder: /home/dev/parcels/.agents/skills/print-test-label}
       - folder: /home/sample/.agents/skills/replay-carrier-scans
         description: Replay a day of carrier scans against staging to reproduce a tracking bug.
         files: 5
