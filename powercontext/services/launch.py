@@ -4,6 +4,7 @@ It loads its code while the supervisor prepares the database, and starts work wh
 """
 
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -47,6 +48,7 @@ def load_celery(*arguments: str) -> Callable[[], object]:
 
 
 def main(gate: str, program: str, *arguments: str) -> None:
+    logging.captureWarnings(True)
     # Loading makes little garbage, and collecting later would copy the pages that forks share.
     gc.disable()
     run = load_web(*arguments) if program == "web" else load_celery(*arguments)

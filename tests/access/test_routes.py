@@ -159,7 +159,8 @@ def test_every_route_has_a_row(world, request):
     routes = {route for route, pattern in walk(get_resolver().url_patterns) if pattern.name != "api-root"}
     # test_admin.py walks the admin console's routes itself.
     routes = {route for route in routes if not route.startswith("admin/")}
-    assert routes - {route for _, route in rows} == set()
+    # Metrics belong to no scope; tests/platform/test_metrics.py says who may read them.
+    assert routes - {route for _, route in rows} == {"metrics"}
 
     operations = {
         (method.upper(), resolve(re.sub(r"{\w+}", "1", path)).route)

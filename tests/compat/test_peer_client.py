@@ -21,7 +21,7 @@ def citing(*sources, revisions=(), **more):
 
 def test_health_and_capabilities(peer):
     assert peer.get_liveness()["status"] == "ok"
-    assert peer.get_readiness()["status"] == "ready"
+    assert peer.get_readiness()["checks"]["database"] == "ready"
     assert peer.get_capabilities()["experience_generation"] is False
     assert refusal(peer.using("wrong").get_capabilities)[:2] == (401, "unauthorized")
 
