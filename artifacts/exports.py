@@ -12,7 +12,7 @@ from artifacts.access import Access, Permission
 from artifacts.content import Family
 from artifacts.digests import canonical_json
 from artifacts.models import Artifact, AuditEvent, LineageEdge, Revision
-from artifacts.paging import Page, Row, paginate
+from artifacts.paging import in_batches
 
 BATCH = 500
 AUDIT_COLUMNS = ["id", "time", "actor", "actor_name", "event", "subject", "details"]
@@ -78,16 +78,7 @@ def _experiences(access: Access) -> Iterator[Revision]:
         .select_related("head__created_by")
         .prefetch_related(Prefetch("head__edges", edges))
     )
-    return (artifact.head for batch in _batches(active) for artifact in batch)
-
-
-def _batches(rows: QuerySet[Row]) -> Iterator[list[Row]]:
-    """Separate queries, so that a slow download holds no transaction open."""
-    page: Page[Row] = paginate(rows, cursor=None, limit=BATCH)
-    yield page.items
-    while page.next_cursor:
-        page = paginate(rows, cursor=page.next_cursor, limit=BATCH)
-        yield page.items
+    return (artifact.head for batch in in_batches(active, BATCH) for artifact in batch)
 
 
 def _citation(edge: LineageEdge) -> str:
@@ -101,7 +92,7 @@ def _verbatim(text: str) -> str:
 
 def _audit_lines(events: QuerySet[AuditEvent]) -> Iterator[str]:
     yield "\N{BYTE ORDER MARK}" + _csv([AUDIT_COLUMNS])  # Without it, Excel does not read UTF-8.
-    for batch in _batches(events):
+    for batch in in_batches(events, BATCH):
         yield _csv(map(_audit_row, batch))
 
 

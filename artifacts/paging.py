@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -21,3 +22,12 @@ def paginate(
         rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": cursor})
     found = list(rows.order_by(order)[: limit + 1])
     return Page(found[:limit], str(getattr(found[limit - 1], key)) if len(found) > limit else None)
+
+
+def in_batches(rows: QuerySet[Row], size: int) -> Iterator[list[Row]]:
+    """Every row, by separate queries, so that a slow reader holds no transaction open."""
+    page = paginate(rows, cursor=None, limit=size)
+    yield page.items
+    while page.next_cursor:
+        page = paginate(rows, cursor=page.next_cursor, limit=size)
+        yield page.items

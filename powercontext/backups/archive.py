@@ -32,7 +32,7 @@ class Manifest(BaseModel):
 
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[IO[bytes]]:
-    """Gives the stream for the script. Only its owner can read the file, which appears whole or not at all."""
+    """Gives the stream for the script. The file is private, and appears whole or not at all."""
     try:
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
             draft = Path(folder, "draft")
