@@ -32,6 +32,7 @@ def logging_config(level: str, *, as_json: bool) -> dict[str, Any]:
         "loggers": {
             **{package: {"level": level.upper()} for package in OWN_PACKAGES},
             "django": {"handlers": [], "level": "ERROR"},
+            "kombu": {"level": "ERROR"},  # It warns whenever a stopping worker hands a message back.
             # Responses are logged by the middleware; only a crash adds anything to that.
             "django.request": {"filters": [lambda record: bool(record.exc_info)]},
         },

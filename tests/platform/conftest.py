@@ -9,6 +9,7 @@ import pytest
 def clean_environ(tmp_path):
     """What an operator has who set nothing but a home."""
     unset = {"DATABASE_URL", "REDIS_URL", "POWERCONTEXT_SECRET_KEY", "DJANGO_SETTINGS_MODULE"}
+    unset.add("DJANGO_ALLOW_ASYNC_UNSAFE")
     environ = {name: value for name, value in os.environ.items() if name not in unset}
     return environ | {"POWERCONTEXT_HOME": str(tmp_path / "home")}
 
