@@ -24,7 +24,7 @@ def paginate(
     return Page(found[:limit], str(getattr(found[limit - 1], key)) if len(found) > limit else None)
 
 
-def in_batches(rows: QuerySet[Row], size: int) -> Iterator[list[Row]]:
+def in_batches(rows: QuerySet, size: int) -> Iterator[list]:
     """Every row, by separate queries, so that a slow reader holds no transaction open."""
     page = paginate(rows, cursor=None, limit=size)
     yield page.items

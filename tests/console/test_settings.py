@@ -139,7 +139,7 @@ def test_the_trail_reads_as_sentences_and_filters(admin, reviewer):
 
 def test_the_trail_pages_without_gaps_and_tells_unknown_verbs(admin):
     for number in range(60):
-        admin.audit("webhook.switched_off", f"hook_{number}")
+        admin.audit("gadget.switched_off", f"hook_{number}")
     client, path = signed_in(admin), reverse("audit", args=[admin.scope.pk])
     first = client.get(path)
     second = client.get(path, {"cursor": first.context["page"].next_cursor})
