@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.forms.renderers import TemplatesSetting
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseBase
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
@@ -18,9 +18,9 @@ class FormRenderer(TemplatesSetting):
 class SignInMiddleware(LoginRequiredMiddleware):
     """After an expired login, htmx must load the sign-in page whole and then return to what was open."""
 
-    def handle_no_permission(
+    def handle_no_permission(  # type: ignore[override]
         self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
-    ) -> HttpResponseRedirect:
+    ) -> HttpResponseBase:
         if htmx := HtmxDetails(request):
             return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
         return super().handle_no_permission(request, view_func)

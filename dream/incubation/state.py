@@ -38,7 +38,7 @@ class State:
         """One query, as every inbox page pays for it."""
         midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
         calls = ModelCall.objects.filter(job__scope=scope, job__kind=INCUBATION, started_at__gte=midnight)
-        row = (
+        row: Any = (
             Scope.objects.select_related("cursor")
             .annotate(read_up_to=Coalesce("cursor__position", 0))
             .annotate(

@@ -52,7 +52,7 @@ class DreamRun(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.pk
+        return self.job_id
 
     def get_absolute_url(self) -> str:
         return reverse("dream", args=[self.scope_id, self.pk])

@@ -30,7 +30,8 @@ class Ancestry:
 
 def trace(selected: Evidence, budget: Budget) -> Ancestry:
     """Breadth first, one query for each level. Past a bound it refuses; it never leaves anything out."""
-    ancestry = Ancestry({item: [] for item in (*selected.revisions, *selected.sources)})
+    chosen: list[Item] = [*selected.revisions, *selected.sources]
+    ancestry = Ancestry({item: [] for item in chosen})
     level, depth, edge_count = selected.revisions, 0, 0
     while level:
         cited = LineageEdge.objects.filter(revision__in=level).order_by("revision", "order")

@@ -58,7 +58,12 @@ class Row(NamedTuple):
 
 def read_page(scope: Scope, *, status: str, family: str | None, cursor: str | None, limit: int) -> Page[Row]:
     """Oldest first."""
-    chosen = {"status": str(status), "family": family or "", "cursor": cursor or "", "limit": limit}
+    chosen: dict[str, str | int] = {
+        "status": str(status),
+        "family": family or "",
+        "cursor": cursor or "",
+        "limit": limit,
+    }
     with connection.cursor() as result:
         result.execute(_PAGE, {"scope": scope.pk, **chosen})
         rows = [Row(*from_json(text)) for (text,) in result.fetchall()]

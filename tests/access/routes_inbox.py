@@ -6,7 +6,11 @@ CANDIDATE = INBOX + "/{w.candidate.pk}"
 
 
 def edited(w):
-    return {**build.experience(lesson="Edited").texts(), "sources": [w.source.position], "expected_version": 1}
+    return {
+        **build.experience(lesson="Edited").texts(),
+        "sources": [w.source.position],
+        "expected_version": 1,
+    }
 
 
 ROUTES = [
@@ -19,7 +23,9 @@ ROUTES = [
     page(f"GET {INBOX}/arrivals/", READ),
     page(f"GET {INBOX}/evidence/", READ),
     page(f"GET {INBOX}/new/experience/?target={{w.experience.artifact_id}}", DECIDE),
-    page(f"POST {INBOX}/new/experience/", DECIDE, lambda w: {**build.experience().texts(), "account": "Seen"}),
+    page(
+        f"POST {INBOX}/new/experience/", DECIDE, lambda w: {**build.experience().texts(), "account": "Seen"}
+    ),
     page(f"POST {INBOX}/bulk/", DECIDE, {"action": "reject", "reason": "No", "shown": "cand_0@1"}),
     page(f"GET {CANDIDATE}/", READ),
     page(f"POST {CANDIDATE}/approve/", DECIDE, {"expected_version": 1}),
