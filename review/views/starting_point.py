@@ -62,8 +62,9 @@ class StartingPoint:
             raise NotFound("candidate")
         cited = resolve_evidence(access.scope, candidate.citations, bodies=True)
         others = [revision for revision in cited.revisions if revision.artifact_id != artifact.pk]
-        is_reconciling = cited.target is not None and cited.target.artifact_id == artifact.pk
-        proposal = candidate.current.value if is_reconciling else cast(Proposal, head.value)
+        proposal = cast(Proposal, head.value)
+        if cited.target and cited.target.artifact_id == artifact.pk:
+            proposal = _carry_over(candidate.current.value, former=cited.target, onto=proposal)
         return cls(draft, Evidence(cited.sources, [head, *others], head), proposal, candidate=candidate)
 
     @property
@@ -85,6 +86,12 @@ class StartingPoint:
                 "It is shown beside your text; propose again to replace it.",
                 code="artifact_conflict",
             )
+
+
+def _carry_over(proposed: Proposal, *, former: Revision, onto: Proposal) -> Proposal:
+    """Only the fields that the Candidate changed, so that the others do not undo what was approved since."""
+    before = dict(former.value)
+    return onto.model_copy(update={field: value for field, value in proposed if value != before[field]})
 
 
 def _revision(artifact: Artifact, number: int) -> Revision:

@@ -98,6 +98,20 @@ def test_a_stale_target_is_marked_and_reconciled_in_one_step(visit, reviewer, ag
     assert Candidate.objects.pending().get().target == second
 
 
+def test_reconciling_keeps_what_was_approved_since_in_fields_that_the_candidate_left_alone(
+    visit, reviewer, agent
+):
+    first = build.approved(reviewer)
+    build.pending(agent, build.experience(lesson="Retry with jitter"), target=first)
+    build.approved(reviewer, build.experience(outcome="Both clients passed"), target=first)
+    page = visit(reviewer)
+
+    page.get_by_role("link", name="Reconcile").click()
+
+    expect(lesson_field(page)).to_have_value("Retry with jitter")
+    expect(page.get_by_label("Outcome", exact=True)).to_have_value("Both clients passed")
+
+
 def test_a_near_duplicate_is_folded_into_the_experience_that_the_reviewer_chose(visit, reviewer, agent):
     known = build.approved(reviewer)
     repeat = build.pending(agent, build.experience(outcome="The contract tests all passed"))
