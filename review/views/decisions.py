@@ -88,10 +88,12 @@ def _open_next(request: PageRequest, access: Access, decided: Candidate) -> Http
     return back_to(request, access, following.pk if following else None)
 
 
-@require_POST
 @scope_view
 def bulk(request: PageRequest, access: Access) -> HttpResponse:
     """Each Candidate is its own transaction, so one that moved on holds up no other."""
+    if request.method != "POST":
+        # The results stand at this address, so a restored tab or a new sign-in comes back to it.
+        return back_to(request, access, None)
     access.require(Permission.DECIDE)
     form = BulkForm(access.scope, request.POST).values()
     problems = {}
