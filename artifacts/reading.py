@@ -36,11 +36,25 @@ def read(source: Source) -> Reading:
     if outcome := source.outcome:
         title, steps = outcome.objective, list(_task_steps(outcome))
     elif record := _parse_record(source.text):
-        title = source.key if source.type == SourceType.CONTENT else source.get_type_display()
+        title = _record_title(source, record)
         steps = [Step(_spell(value), label=key.replace("_", " ")) for key, value in record.items()]
     else:
         title, steps = source.text.strip().partition("\n")[0], [Step(source.text)]
     return Reading(anchor, title, [replace(step, anchor=f"{anchor}-{n}") for n, step in enumerate(steps, 1)])
+
+
+def _record_title(source: Source, record: dict[str, object]) -> str:
+    if source.type == SourceType.SKILL_USAGE:
+        return _usage_title(record)
+    return source.key if source.type == SourceType.CONTENT else source.get_type_display()
+
+
+def _usage_title(report: dict[str, object]) -> str:
+    if report["invoked"] == "true":
+        return f"Skill invoked: validation {report['validation']}, outcome {report['outcome']}"
+    if not report["selected"]:
+        return "Skill offered, not selected"
+    return "Skill selected, " + ("not invoked" if report["invoked"] == "false" else "use unknown")
 
 
 def _task_steps(outcome: TaskOutcome) -> Iterator[Step]:
