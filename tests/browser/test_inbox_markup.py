@@ -7,7 +7,7 @@ from tests.support import build
 MARKUP = (
     '"></textarea><img src=x onerror="window.ran=1"><script>window.ran=1</script>'
     '<b id="planted" hx-get="/" hx-trigger="load">{{ 7|add:7 }}</b>'
-    ' [link](javascript:window.ran=1) ![i](/x.png)'
+    " [link](javascript:window.ran=1) ![i](/x.png)"
 )
 
 
@@ -35,3 +35,19 @@ def test_markup_in_every_field_stays_text(visit, reviewer, agent):
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("#planted, main img, main script, [href^='javascript:']")).to_have_count(0)
         assert page.evaluate("window.ran") is None
+
+
+def test_right_to_left_prose_starts_at_the_right(visit, reviewer, agent):
+    build.pending(agent, build.experience(lesson="شغّل `make test` دائما"))
+    lesson = visit(reviewer).locator(".proposal .field-lesson dd")
+
+    first, last = lesson.evaluate(
+        """(dd) => [[dd.firstChild, 0], [dd.lastChild, dd.lastChild.length - 1]].map(([node, at]) => {
+            const letter = new Range();
+            letter.setStart(node, at);
+            letter.setEnd(node, at + 1);
+            return letter.getBoundingClientRect().x;
+        })"""
+    )
+
+    assert first > last
