@@ -4,10 +4,10 @@ UV := $(shell command -v uv 2>/dev/null || echo $(BIN)/uv)
 
 .PHONY: run demo test lint smoke setup
 
-run: setup
+run: .venv/.runnable
 	@exec $(BIN)/powercontext serve $(ARGS)
 
-demo: setup
+demo: .venv/.runnable
 	@exec $(BIN)/powercontext serve --demo $(ARGS)
 
 test: setup
@@ -31,10 +31,14 @@ smoke: setup
 
 setup: .venv/.installed
 
-# --inexact keeps uv itself when it lives in .venv.
+# --inexact keeps uv itself when it lives in .venv. Running needs none of the development tools.
+.venv/.runnable: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --inexact --compile-bytecode --no-dev
+	@touch $@
+
 .venv/.installed: pyproject.toml uv.lock | $(UV)
 	$(UV) sync --frozen --inexact --compile-bytecode
-	@touch $@
+	@touch $@ .venv/.runnable
 
 # Debian's Python comes without ensurepip, and then only the system's pip can fill the environment.
 $(BIN)/uv:

@@ -12,7 +12,7 @@ class Permission(Enum):
     CONTRIBUTE = "send evidence or propose"
     REMEMBER = "write Memory"
     DECIDE = "approve, reject, revise or retire"
-    MANAGE = "manage this scope"
+    MANAGE = "manage members or settings"
 
 
 ROLE_PERMISSIONS: dict[str, frozenset[Permission]] = {

@@ -1,10 +1,12 @@
 """Assembles the HTTP API from each app's routers."""
 
+import logging
 from importlib.metadata import version
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -13,12 +15,14 @@ from ninja.security import HttpBearer
 from pydantic_core import from_json, to_json
 
 from artifacts.actions.tokens import authenticate
-from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized
+from artifacts.errors import InvalidRequest, Refusal, TooLarge, Unauthorized, Unavailable
 from artifacts.models import User
 from artifacts.shapes import describe_problems, list_problems
 from powercontext.limits.rates import api_requests
 from powercontext.openapi import DocumentedAPI
 from powercontext.refusals import error_json, respond
+
+logger = logging.getLogger(__name__)
 
 V1_ROUTERS = [
     "powercontext.capabilities.router",
@@ -96,6 +100,14 @@ def invalid_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
 def unreadable_body(request: HttpRequest, error: HttpError) -> HttpResponse:
     return respond(
         request, InvalidRequest("body", f"Not valid JSON: {error.__cause__}", reason="json_invalid")
+    )
+
+
+@api.exception_handler(OperationalError)
+def database_failed(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    logger.error("The database failed with %s.", type(error.__cause__).__name__)
+    return respond(
+        request, Unavailable("The database cannot be reached. Try again.", code="database_unavailable")
     )
 
 

@@ -16,11 +16,14 @@ class FormRenderer(TemplatesSetting):
 
 
 class SignInMiddleware(LoginRequiredMiddleware):
-    """After an expired login, htmx must load the sign-in page whole and then return to what was open."""
+    """After an expired login, return to the page that was open, not to where its form or htmx was sent."""
 
     def handle_no_permission(  # type: ignore[override]
         self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
     ) -> HttpResponseBase:
         if htmx := HtmxDetails(request):
             return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+        if request.method == "POST":
+            # The sign-in view refuses an address of another site.
+            return redirect_to_login(request.headers.get("Referer", "/"))
         return super().handle_no_permission(request, view_func)

@@ -1,20 +1,20 @@
-"""The inbox's filters. They live in the URL, and one that makes no sense is ignored."""
+"""The Candidates that the inbox lists."""
 
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.http import QueryDict
 from django.utils.http import urlencode
 
 from artifacts.access import Access
 from artifacts.content import Family
 from artifacts.paging import Page, paginate
+from artifacts.views.filters import Filters
 from review.models import Candidate, CheckStatus, Status
 from review.origins import ORIGINS
 
 PAGE_SIZE = 50
-MAX_SEARCH_WORDS = 8
 SEARCHED_FIELDS = ["lesson", "situation", "action", "outcome", "name", "description", "instructions"]
 
 
@@ -22,10 +22,9 @@ def _any(label: str, choices: Any) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, choices=lambda: [("", "Any"), *choices()], required=False)
 
 
-class Queue(forms.Form):
+class Queue(Filters):
     status = forms.ChoiceField(choices=Status, required=False)
     cursor = forms.CharField(max_length=128, required=False)
-    q = forms.CharField(max_length=200, required=False)
     family = _any("Family", lambda: [(family, family.label) for family in (Family.EXPERIENCE, Family.SKILL)])
     change = _any(
         "Change", lambda: [("new", "New"), ("replacement", "Replacement"), ("stale", "Stale target")]
@@ -37,15 +36,9 @@ class Queue(forms.Form):
     FILTERS = ("family", "change", "origin", "assignee", "checks")
 
     def __init__(self, access: Access, query: QueryDict):
-        super().__init__(query, auto_id="queue-%s")
-        self.access = access
-        self.full_clean()
-        self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
+        super().__init__(access.scope, query)
+        self.access, self.auto_id = access, "queue-%s"
         self.shown_status = self.chosen.get("status", Status.PENDING)
-
-    @property
-    def query(self) -> QueryDict:
-        return QueryDict(urlencode(self.chosen))
 
     @property
     def query_string(self) -> str:
@@ -67,6 +60,14 @@ class Queue(forms.Form):
     def page(self) -> Page[Candidate]:
         rows = self._shown().select_related("current", "assignee", "target__artifact")
         return paginate(rows, cursor=self.chosen.get("cursor"), limit=PAGE_SIZE, order=self._order)
+
+    def previous_cursor(self) -> str | None:
+        """The cursor of the page before this one, or None if that is the first."""
+        backwards = "-pk" if self._order == "pk" else "pk"
+        before = paginate(
+            self._shown().only("pk"), cursor=self.chosen["cursor"], limit=PAGE_SIZE, order=backwards
+        )
+        return before.items[-1].pk if len(before.items) == PAGE_SIZE else None
 
     def counts(self) -> dict[str, int]:
         found = dict(self._matching().values_list("status").annotate(count=Count("*")))
@@ -109,9 +110,5 @@ class Queue(forms.Form):
                 candidates = candidates.filter(assignee=None)
             case "others":
                 candidates = candidates.exclude(assignee=None).exclude(assignee=self.access.user)
-        for word in self.chosen.get("q", "").split()[:MAX_SEARCH_WORDS]:
-            in_any_field = Q(pk=word)
-            for field in SEARCHED_FIELDS:
-                in_any_field |= Q(**{f"current__proposal__{field}__icontains": word})
-            candidates = candidates.filter(in_any_field)
-        return candidates
+        searched = ["id", *(f"current__proposal__{field}" for field in SEARCHED_FIELDS)]
+        return candidates.filter(self.every_word_in(searched))

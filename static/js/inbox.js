@@ -16,7 +16,7 @@ function markRow(id) {
 
 function move(step) {
   const all = rows();
-  const row = all[all.indexOf(currentRow()) + step] ?? (step > 0 ? find("[rel=next]") : null);
+  const row = all[all.indexOf(currentRow()) + step] ?? find(step > 0 ? "[rel=next]" : "[rel=prev]");
   row?.click();
 }
 

@@ -1,4 +1,5 @@
 import pytest
+from django.db import OperationalError, connection
 
 from powercontext.api import api as ninja_api
 from tests.support.cast import error_of
@@ -73,3 +74,13 @@ def test_a_scope_is_never_created_by_using_it(api):
         404,
         "scope_not_found",
     )
+
+
+def test_a_lost_database_is_a_503_that_clients_can_retry(api):
+    def refuse(*arguments):
+        raise OperationalError("connection refused")
+
+    with connection.execute_wrapper(refuse):
+        response = api("candidates/list")
+
+    assert (response.status_code, response.json()["error"]["code"]) == (503, "database_unavailable")

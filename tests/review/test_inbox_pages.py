@@ -6,7 +6,7 @@ from django.urls import reverse
 from review.actions import assign, comment, revise
 from review.models import Candidate
 from tests.support import build
-from tests.support.cast import signed_in
+from tests.support.cast import PASSWORD, signed_in
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_filters_narrow_the_queue(client, scope, reviewer, colleague, agent):
         ({"checks": "serious"}, [skill]),
         ({"q": "MIGRAT 数据"}, [fresh]),
         ({"q": "%"}, []),
-        ({"family": "nonsense", "q": "\0", "status": "lost"}, [stale, fresh, skill]),
+        ({"family": "nonsense", "q": "x" * 201, "status": "lost"}, [stale, fresh, skill]),
     ]
     assert [(query, listed(client, scope, **query)) for query, _ in expected] == expected
     assert [each.result for each in listed(client, scope, status="approved")] == [second, first]
@@ -181,3 +181,23 @@ def test_only_a_reviewer_of_the_scope_can_be_assigned(client, agent, viewer, str
     for outsider in (viewer, stranger, agent):
         client.post(url, {"expected_version": 1, "assignee": outsider.user.pk})
         assert Candidate.objects.get().assignee is None
+
+
+def test_a_form_sent_after_an_expired_login_returns_to_its_page(client, agent):
+    url = build.pending(agent).get_absolute_url()
+    client.logout()
+
+    refused = client.post(url + "approve/", headers={"Referer": f"http://testserver{url}"})
+    signed_in_again = client.post(refused.url, {"username": "reviewer", "password": PASSWORD})
+
+    assert signed_in_again.url == f"http://testserver{url}"
+
+
+def test_paging_goes_back_as_it_came(client, scope, agent, monkeypatch):
+    monkeypatch.setattr("review.forms.queue.PAGE_SIZE", 2)
+    five = [build.pending(agent) for _ in range(5)]
+
+    def previous(cursor):
+        return client.get(scope.get_absolute_url(), {"cursor": cursor}).context["queue"].previous_cursor()
+
+    assert (previous(five[3].pk), previous(five[1].pk)) == (five[1].pk, None)
