@@ -1,3 +1,4 @@
-from tests.access.table import READ, api
+from tests.access.table import READ, SECRET, api
 
-ROUTES = [api("POST skill/heads", READ, lambda w: {"skills": [w.skill.artifact_id]})]
+# A search by name: what another scope holds is left out, not refused.
+ROUTES = [api("POST skill/heads", READ, {"skills": [SECRET]})]
