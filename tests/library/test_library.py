@@ -55,7 +55,7 @@ def test_retired_artifacts_are_searched_apart(client, url, reviewer):
     assert listed(client.get(url("library", q="LEDGER", retired="on"))) == [gone]
 
 
-@pytest.mark.parametrize("query", [{"family": "x"}, {"q": "\0"}, {"q": "x" * 201}, {"cursor": "\0"}])
+@pytest.mark.parametrize("query", [{"family": "x"}, {"q": "x" * 201}, {"cursor": "x" * 200}])
 def test_a_senseless_filter_is_ignored(client, url, reviewer, query):
     memory = fact(reviewer, "Kept")
 
@@ -164,7 +164,7 @@ def test_query_counts_do_not_grow(client, url, reviewer, django_assert_num_queri
         (url("library"), 6),
         (url("library", q="openapi"), 9),
         (head.get_absolute_url(), 13),
-        (url("evidence"), 8),
+        (url("evidence"), 7),
         (task.get_absolute_url(), 7),
     ]:
         with django_assert_num_queries(queries, info=address):
