@@ -25,6 +25,12 @@ def browser_type_launch_args(browser_type_launch_args):
     return browser_type_launch_args | {"executable_path": chromium_on_path()}
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Browser tests go last: Playwright leaves an event loop running, and a job cannot start its own in it."""
+    items.sort(key=lambda item: "playwright" in item.fixturenames)
+
+
 def has_chromium():
     if chromium_on_path():
         return True
