@@ -204,8 +204,8 @@ def test_respond_async_gives_a_job_to_poll(api, refs, stranger, model):
     assert error_of(elsewhere) == (404, "job_not_found")
 
 
-def test_waiters_outnumbering_the_connection_pool_starve_nobody(api, refs, model, monkeypatch):
-    seats = connection.pool.max_size + 2
+def test_waiters_outnumbering_the_connection_pool_starve_nobody(api, refs, model, monkeypatch, settings):
+    seats = settings.JOBS_PER_SCOPE = connection.pool.max_size + 2
     monkeypatch.setattr(waiting, "_seats", BoundedSemaphore(seats))
     model.otherwise = hang = Hang(then=proposals())
     statuses = []

@@ -27,7 +27,7 @@ def browser_type_launch_args(browser_type_launch_args):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Browser tests go last: Playwright leaves an event loop running, and a job cannot start its own in it."""
+    """Browser tests go last: Playwright leaves an event loop running, in which no job can start its own."""
     items.sort(key=lambda item: "playwright" in item.fixturenames)
 
 
