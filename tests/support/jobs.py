@@ -6,7 +6,7 @@ import time
 import pytest
 from django.db import connection
 
-from dream import broker, runner
+from dream import broker, gateway, runner
 from dream.actions import jobs
 
 
@@ -42,6 +42,7 @@ def run(job):
 @pytest.fixture
 def worker(transactional_db, model, monkeypatch):
     """Each wake-up runs its job in a thread, as a worker would."""
+    gateway.warm_up()
     threads = []
 
     def work(job_id, delay):
