@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KT
 
 from artifacts.content import Family
@@ -13,31 +14,60 @@ from registry.models import Registration, RegistrationQuerySet
 from review.models import Candidate, Status
 
 SEARCHED_FIELDS = ["name", "invoked_as", "description", "locator", "inventory__host_label"]
-NEEDS_ATTENTION = (
-    ~Q(warnings=[])
-    | ~Q(clash="")
-    | Q(differs_elsewhere=True)
-    | Q(Q(changed_at__isnull=False) | Q(managed_twin__isnull=False), is_published=False)
-)
 
 
 def with_comparisons(scope: Scope) -> RegistrationQuerySet:
-    """Each registration, set against its namesakes on other hosts and among managed Skills."""
-    everything = Registration.objects.within(scope)
+    """Each registration, set against its namesakes on other hosts and among managed Skills.
+
+    That takes look-ups for every row, so narrow it to a page first.
+    """
+    twins = _managed_heads(scope).filter(name=OuterRef("name"))
+    return Registration.objects.within(scope).annotate(
+        differs_elsewhere=_differs_elsewhere(scope),
+        managed_twin=Subquery(twins.values("artifact")[:1]),
+        is_published=_is_published(scope),
+    )
+
+
+def needs_attention(scope: Scope) -> Q:
+    """A filter for every row of the scope, so it compares with sets that are built once."""
+    varied_names = (
+        _originals(scope)
+        .values("name")
+        .alias(fingerprints=Count("fingerprint", distinct=True))
+        .filter(fingerprints__gt=1)
+    )
+    has_twin = Q(name__in=_managed_heads(scope).values("name"))
+    return (
+        ~Q(warnings=[])
+        | ~Q(clash="")
+        | ((Q(changed_at__isnull=False) | has_twin) & ~_is_published(scope))
+        | (Q(name__in=varied_names) & _differs_elsewhere(scope))
+    )
+
+
+def _originals(scope: Scope) -> RegistrationQuerySet:
     # Published copies are escaped for their agent, so they differ by design.
+    return Registration.objects.within(scope).filter(published_from="")
+
+
+def _differs_elsewhere(scope: Scope) -> Q:
     variants = (
-        everything.filter(name=OuterRef("name"), published_from="")
+        _originals(scope)
+        .filter(name=OuterRef("name"))
         .exclude(fingerprint=OuterRef("fingerprint"))
         .exclude(inventory__host_id=OuterRef("inventory__host_id"))
     )
-    skills = scope.artifacts.filter(family=Family.SKILL)
-    heads = Revision.objects.filter(pk__in=skills.active().values("head"))
-    twins = heads.annotate(name=KT("content__name")).filter(name=OuterRef("name"))
-    return everything.annotate(
-        differs_elsewhere=Q(Exists(variants), published_from=""),
-        managed_twin=Subquery(twins.values("artifact")[:1]),
-        is_published=Exists(skills.filter(pk=OuterRef("published_from"))),
-    )
+    return Q(Exists(variants), published_from="")
+
+
+def _is_published(scope: Scope) -> Q:
+    return Q(published_from__in=scope.artifacts.filter(family=Family.SKILL).values("pk"))
+
+
+def _managed_heads(scope: Scope) -> QuerySet[Any]:
+    skills = scope.artifacts.filter(family=Family.SKILL).active()
+    return Revision.objects.filter(pk__in=skills.values("head")).annotate(name=KT("content__name"))
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ from artifacts.views.base import PageRequest, confirm, scope_view
 from artifacts.views.filters import Filters
 from registry import listing, workspace
 from registry.actions import inventories
-from registry.models import Inventory
+from registry.models import Inventory, Registration
 from registry.overlap import find_overlaps
 from review.candidates import get_candidate
 
 PAGE_SIZE = 50
+ORDER = ["inventory__host_label", "inventory__agent_kind", "inventory", "name", "pk"]
 
 
 class RegistryFilters(Filters):
@@ -40,19 +41,18 @@ def registry(request: PageRequest, access: Access) -> HttpResponse:
     )
     host = next((each for each in hosts if each.pk == filters.chosen.get("host")), None)
     shown = [host] if host else hosts
-    skills = listing.with_comparisons(access.scope).filter(
-        filters.every_word_in(listing.SEARCHED_FIELDS), inventory__in=shown
-    )
+    skills = Registration.objects.filter(filters.every_word_in(listing.SEARCHED_FIELDS), inventory__in=shown)
     if "attention" in filters.chosen:
-        skills = skills.filter(listing.NEEDS_ATTENTION)
-    in_order = skills.order_by("inventory__host_label", "inventory__agent_kind", "inventory", "name", "pk")
-    page = Paginator(in_order, PAGE_SIZE).get_page(request.GET.get("page"))
+        skills = skills.filter(listing.needs_attention(access.scope))
+    ids = skills.order_by(*ORDER).values_list("pk", flat=True)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    compared = listing.with_comparisons(access.scope).filter(pk__in=list(page)).order_by(*ORDER)
     context = {
         "filters": filters,
         "hosts": hosts,
         "host": host,
         "page": page,
-        "rows": listing.rows_of(access.scope, list(page)),
+        "rows": listing.rows_of(access.scope, list(compared)),
         "with_skipped": [each for each in shown if each.skipped],
         "has_workspace": workspace.is_configured(),
     }

@@ -94,6 +94,20 @@ def test_queries_do_not_grow_with_skills_or_hosts(client, url, agent, tmp_path):
     assert len(shown(response)) + len(shown(client.get(url("registry"), {"page": 2}))) == 91
 
 
+def test_only_the_rows_of_the_page_are_compared(client, url, agent, laptop):
+    for number in range(52):
+        write_skill(laptop.user_root, f"skill-{number:02}")
+    sync(agent, laptop.scan())
+
+    with CaptureQueriesContext(connection) as queries:
+        response = client.get(url("registry"), {"page": 2})
+
+    assert shown(response) == ["skill-50", "skill-51"]
+    # PostgreSQL works out every column of the rows that an offset passes over.
+    (paged,) = [query["sql"] for query in queries if "OFFSET" in query["sql"]]
+    assert paged.count("SELECT") == 1
+
+
 def test_a_forgotten_host_is_gone_until_it_syncs(client, url, agent, laptop):
     write_skill(laptop.user_root)
     sync(agent, laptop.scan())
