@@ -1,10 +1,17 @@
 """Untrusted text cut into pieces for display. Templates escape every piece; nothing here is HTML."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from artifacts.diffs import word_changes
+
+INLINE_CODE = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
+# Each one costs three pieces. Any more stay as typed.
+MAX_CODE_SPANS = 100
+# Its pieces are shown as source, beside a rendering of its own.
+MARKDOWN_FIELD = "instructions"
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,9 @@ class Piece:
     added: bool = False
     mark: Mark | None = None
     anchors: tuple[str, ...] = ()
+    in_code: bool = False
+    # One of the two backticks around inline code.
+    is_tick: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,24 +58,34 @@ def mark_up(
         old = text if before is None else before.get(name, "")
         own = [mark for mark in marks if mark.field == name]
         flagged = any(mark.tone for mark in own)
-        fields.append(MarkedField(name, text, _pieces(old, text, own), changed=old != text, flagged=flagged))
+        pieces = _pieces(old, text, own, is_prose=name != MARKDOWN_FIELD)
+        fields.append(MarkedField(name, text, pieces, changed=old != text, flagged=flagged))
     return fields
 
 
-def _pieces(old: str, new: str, marks: Sequence[Mark]) -> list[Piece]:
+def _pieces(old: str, new: str, marks: Sequence[Mark], *, is_prose: bool) -> list[Piece]:
     changes = {change.start: change for change in word_changes(old, new)} if old != new else {}
-    cuts = {0, len(new)}
+    code = [match.span() for match in islice(INLINE_CODE.finditer(new), MAX_CODE_SPANS)] if is_prose else []
+    ticks = {tick for first, last in code for tick in (first, last - 1)}
+    cuts = {0, len(new), *ticks, *(tick + 1 for tick in ticks)}
     cuts.update(edge for change in changes.values() for edge in (change.start, change.end))
     cuts.update(edge for mark in marks for edge in (mark.start, mark.end))
     pieces, added_until = [], 0
     # The last pair is empty; it is where text removed from the very end shows.
     for start, end in pairwise([*sorted(cuts), len(new)]):
+        inside_code = any(first < start < last for first, last in code)
         if change := changes.get(start):
             added_until = change.end
-            pieces.append(Piece(change.removed, removed=True))
+            pieces.append(Piece(change.removed, removed=True, in_code=inside_code))
         over = [mark for mark in marks if mark.start <= start < mark.end]
-        anchors = tuple(mark.anchor for mark in over if mark.anchor and mark.start == start)
         pieces.append(
-            Piece(new[start:end], added=start < added_until, mark=next(iter(over), None), anchors=anchors)
+            Piece(
+                new[start:end],
+                added=start < added_until,
+                mark=next(iter(over), None),
+                anchors=tuple(mark.anchor for mark in over if mark.anchor and mark.start == start),
+                in_code=inside_code or start in ticks,
+                is_tick=start in ticks,
+            )
         )
     return [piece for piece in pieces if piece.text]

@@ -8,11 +8,12 @@ from django.db.models import QuerySet
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from artifacts import reading
+from artifacts.markup import INLINE_CODE
 from artifacts.models import Scope, User
 
 register = template.Library()
@@ -24,6 +25,7 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff"
     "\U000e0000-\U000e01ef]"
 )
+_TICK = '<span class="tick">`</span>'
 _TONES = {
     **dict.fromkeys(["succeeded", "passed", "approved"], "good"),
     **dict.fromkeys(["failed", "timed_out", "rejected"], "bad"),
@@ -35,6 +37,12 @@ _AGE_UNITS = [("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60)]
 @register.filter
 def markdown(text: str) -> SafeString:
     return SafeString(_MARKDOWN.render(reveal(text)))
+
+
+@register.filter
+def inline_code(text: str) -> SafeString:
+    """Set what stands between backticks in a code face. The backticks stay, for copying."""
+    return SafeString(INLINE_CODE.sub(rf"<code>{_TICK}\1{_TICK}</code>", escape(text)))
 
 
 @register.filter

@@ -1,12 +1,17 @@
+import pytest
+from django.utils.html import strip_tags
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from artifacts.actions.sources import capture, record_outcome
 from artifacts.markup import Mark, mark_up
 from artifacts.reading import read
+from artifacts.templatetags.ui import inline_code
 from tests.support import build
 
-texts = st.lists(st.sampled_from(["run", "the", "tests", " ", " ", "\n", "测", "试", "-", "é"])).map("".join)
+texts = st.lists(st.sampled_from(["run", "the", "tests", " ", " ", "\n", "测", "试", "-", "`", "é"])).map(
+    "".join
+)
 
 
 @settings(derandomize=True, max_examples=300, database=None)
@@ -19,6 +24,28 @@ def test_a_marked_diff_loses_neither_text(old, new, start, length):
     assert "".join(piece.text for piece in field.pieces if not piece.removed) == new
     assert "".join(piece.text for piece in field.pieces if not piece.added) == old
     assert "".join(piece.text for piece in field.pieces if piece.mark) == new[mark.start : mark.end]
+
+
+def test_inline_code_holds_its_own_changes_and_no_others():
+    (field,) = mark_up({"action": "Ran `make api` twice"}, before={"action": "Ran `make all` once"})
+
+    assert [piece.text for piece in field.pieces if piece.in_code] == ["`", "make ", "all", "api", "`"]
+    assert [piece.text for piece in field.pieces if piece.is_tick] == ["`", "`"]
+
+
+@pytest.mark.parametrize("text", ["one ` alone", "``doubled``", "```sh\nls\n```", "`two\nlines`"])
+def test_other_backticks_stay_as_typed(text):
+    (field,) = mark_up({"action": text})
+
+    assert not any(piece.in_code for piece in field.pieces)
+    assert inline_code(text) == text
+
+
+def test_markup_in_inline_code_stays_text():
+    shown = inline_code(r"<i>`<b>\1`")
+
+    assert "<code>" in shown
+    assert strip_tags(shown) == r"&lt;i&gt;`&lt;b&gt;\1`"
 
 
 def test_a_check_belongs_to_the_last_run_of_its_command(agent):

@@ -7,7 +7,7 @@ from tests.support import build
 MARKUP = (
     '"></textarea><img src=x onerror="window.ran=1"><script>window.ran=1</script>'
     '<b id="planted" hx-get="/" hx-trigger="load">{{ 7|add:7 }}</b>'
-    " [link](javascript:window.ran=1) ![i](/x.png)"
+    " [link](javascript:window.ran=1) ![i](/x.png) `<img src=x>`"
 )
 
 
@@ -35,6 +35,16 @@ def test_markup_in_every_field_stays_text(visit, reviewer, agent):
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("#planted, main img, main script, [href^='javascript:']")).to_have_count(0)
         assert page.evaluate("window.ran") is None
+
+
+def test_inline_code_hides_its_backticks_unless_they_are_the_change(visit, reviewer, agent):
+    target = build.approved(reviewer, build.experience(lesson="Run `make api`", action="Ran make api"))
+    build.pending(agent, build.experience(lesson="Run `make api`", action="Ran `make api`"), target=target)
+    proposal = visit(reviewer).locator(".proposal")
+
+    expect(proposal.locator(".field-lesson code")).to_have_text("`make api`")
+    expect(proposal.locator(".field-lesson .tick").first).to_be_hidden()
+    expect(proposal.locator(".field-action .tick").first).to_be_visible()
 
 
 def test_right_to_left_prose_starts_at_the_right(visit, reviewer, agent):
