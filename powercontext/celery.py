@@ -4,7 +4,7 @@ import warnings
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
-from powercontext.presence import announce_worker
+from powercontext.presence import announce_scheduler, announce_worker
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "powercontext.settings")
 
@@ -16,6 +16,13 @@ app.set_default()
 
 signals.worker_init.connect(announce_worker)
 signals.heartbeat_sent.connect(announce_worker)
+
+
+@signals.beat_init.connect
+def announce_each_tick(**kwargs: object) -> None:
+    """The scheduler has no heartbeat, but all that its process publishes is a tick."""
+    announce_scheduler()
+    signals.after_task_publish.connect(announce_scheduler)
 
 
 @signals.setup_logging.connect

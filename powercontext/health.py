@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
 from powercontext.management.database import connect_directly
-from powercontext.presence import BROKER_ERRORS, is_worker_present
+from powercontext.presence import BROKER_ERRORS, ROLES, present_roles
 
 State = Literal["ready", "unavailable"]
 
@@ -28,7 +28,7 @@ def live(request: HttpRequest) -> Liveness:
 
 @router.get("/health/ready", response={200: Readiness, 503: Readiness})
 def ready(request: HttpRequest) -> Status[Readiness]:
-    """Without the broker or a worker only generation waits, so that is `degraded` and still 200."""
+    """Without the broker, a worker or the scheduler only background work waits: `degraded`, and 200."""
     checks = service_states()
     if checks["database"] != "ready":
         return Status(503, Readiness(status="not_ready", checks=checks))
@@ -50,6 +50,7 @@ def _database_state() -> State:
 
 def _queue_states() -> dict[str, State]:
     try:
-        return {"broker": "ready", "worker": "ready" if is_worker_present() else "unavailable"}
+        present = {"broker", *present_roles()}
     except BROKER_ERRORS:
-        return {"broker": "unavailable", "worker": "unavailable"}
+        present = set()
+    return {name: "ready" if name in present else "unavailable" for name in ("broker", *ROLES)}

@@ -1,4 +1,4 @@
-"""Workers keep a short-lived key in Redis, so that readiness need not wait for a reply from one."""
+"""Workers and the scheduler keep short-lived keys in Redis, so that readiness need not wait for a reply."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,24 +7,33 @@ from celery import current_app
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
-# Celery's heartbeat renews the key every two seconds.
+# A worker's heartbeat and the scheduler's shortest tick both come every two seconds.
 SILENCE_SECONDS = 10
+ROLES = ("worker", "scheduler")
 BROKER_ERRORS = (OperationalError, RedisError)
 
 
 def announce_worker(**signal_arguments: object) -> None:
-    with suppress(*BROKER_ERRORS), _redis() as redis:
-        redis.set(_key(), "", ex=SILENCE_SECONDS)
+    _announce("worker")
 
 
-def is_worker_present() -> bool:
+def announce_scheduler(**signal_arguments: object) -> None:
+    _announce("scheduler")
+
+
+def present_roles() -> set[str]:
     """Raises one of `BROKER_ERRORS` if Redis does not answer."""
     with _redis() as redis:
-        return bool(redis.exists(_key()))
+        return {role for role in ROLES if redis.exists(_key(role))}
 
 
-def _key() -> str:
-    return f"{current_app.conf.task_default_queue}:worker"
+def _announce(role: str) -> None:
+    with suppress(*BROKER_ERRORS), _redis() as redis:
+        redis.set(_key(role), "", ex=SILENCE_SECONDS)
+
+
+def _key(role: str) -> str:
+    return f"{current_app.conf.task_default_queue}:{role}"
 
 
 @contextmanager

@@ -18,19 +18,23 @@ def absent_broker(monkeypatch, tmp_path):
 
 def test_health_needs_no_sign_in_and_no_model(client):
     presence.announce_worker()
+    presence.announce_scheduler()
 
     assert client.get("/health/live").json() == {"status": "ok"}
     assert client.get("/health/ready").json() == {
         "status": "ready",
-        "checks": {"database": "ready", "broker": "ready", "worker": "ready"},
+        "checks": {"database": "ready", "broker": "ready", "worker": "ready", "scheduler": "ready"},
     }
 
 
-def test_a_worker_that_falls_silent_only_degrades(client, monkeypatch):
-    monkeypatch.setattr(presence, "SILENCE_SECONDS", 1)
+@pytest.mark.parametrize("role", presence.ROLES)
+def test_a_role_that_falls_silent_only_degrades(client, monkeypatch, role):
     presence.announce_worker()
+    presence.announce_scheduler()
+    monkeypatch.setattr(presence, "SILENCE_SECONDS", 1)
+    getattr(presence, f"announce_{role}")()
 
-    wait_until(lambda: client.get("/health/ready").json()["checks"]["worker"] == "unavailable")
+    wait_until(lambda: client.get("/health/ready").json()["checks"][role] == "unavailable")
 
     response = client.get("/health/ready")
     assert (response.status_code, response.json()["status"]) == (200, "degraded")
