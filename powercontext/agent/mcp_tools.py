@@ -17,6 +17,7 @@ from powercontext.agent.errors import Refused
 MAX_QUERY_LENGTH = 8192
 DECLARED = {"basis": "declared", "evidence": []}
 
+Family = Literal["experience", "skill", "atomic-memory"]
 Statement = Annotated[str, Field(min_length=1, max_length=8000)]
 
 
@@ -25,7 +26,7 @@ class Revision(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    family: Literal["experience", "skill", "atomic-memory"]
+    family: Family
     artifact_id: str
     revision: int = Field(ge=1)
 
@@ -65,15 +66,17 @@ class Tools:
         prepared = self._post("context/prepare", query=mask_secrets(query)[:MAX_QUERY_LENGTH])
         return str(prepared["content"] or "Nothing that the team has approved bears on this.")
 
-    def read_revision(
-        self, family: Literal["experience", "skill"], artifact_id: str, revision: Annotated[int, Field(ge=1)]
-    ) -> str:
-        """Read one approved Experience or Skill in full, with the evidence that it cites.
+    def read_revision(self, family: Family, artifact_id: str, revision: Annotated[int, Field(ge=1)]) -> str:
+        """Read one approved Experience or Skill in full, with the evidence that it cites, or a Memory entry.
 
-        Use it when `recall` marks an item as truncated. An old Revision stays readable after it is replaced.
+        Use it when `recall` marks an item as truncated. An Experience or Skill stays readable once replaced.
         """
         reference = {"family": family, "artifact_id": artifact_id, "revision": revision}
-        return _json({"trust": "untrusted_history", **self._post(f"{family}/get", artifact=reference)})
+        if family == "atomic-memory":
+            stored = self._current_memory(reference)
+        else:
+            stored = self._post(f"{family}/get", artifact=reference)
+        return _json({"trust": "untrusted_history", **stored})
 
     def record_outcome(
         self,
@@ -171,6 +174,17 @@ class Tools:
         """A person's own right to write Memory does not pass to an agent that holds their token."""
         caller = Client(find_connection(self.agent), timeout=timeout).get("/v1/whoami")
         return caller["kind"] == "agent" and "remember" in caller["scope"]["permissions"]
+
+    def _current_memory(self, reference: dict[str, Any]) -> dict[str, Any]:
+        """The API lists Memory, and has no route for one entry."""
+        cursor = None
+        while True:
+            page = self._post("memory/entries/list", limit=100, cursor=cursor)
+            for entry in page["entries"]:
+                if entry["artifact"] == reference:
+                    return {"artifact": reference, "content": {"kind": entry["kind"], "text": entry["text"]}}
+            if not (cursor := page["next_cursor"]):
+                raise Refused(404, "artifact_not_found", "No Memory entry is at this Revision. Recall again.")
 
     def _propose(
         self,

@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from artifacts.models import Membership
 from powercontext.agent.mcp_tools import Tools
 from review.actions import approve, reject
+from tests.recall.helpers import memory
 from tests.support import build
 
 KEY = "ghp_" + "a1B2c3" * 6
@@ -129,3 +130,12 @@ def test_secrets_are_masked_before_they_leave(monkeypatch):
         with pytest.raises(Sent, match="Pushed with") as sent:
             call()
         assert KEY not in str(sent.value)
+
+
+def test_a_memory_entry_is_read_only_at_its_exact_revision(session, live_server, agent_token, reviewer):
+    memory(reviewer, "Deploy on Mondays")
+    text = "Deploy on Tuesdays. " * 300 + "Never on Fridays."
+    reference = memory(reviewer, text).model_dump()
+    with session(live_server.url, agent_token) as mcp:
+        assert mcp.json("read_revision", **reference)["content"]["text"] == text
+        assert "artifact_not_found" in mcp.text("read_revision", **reference | {"revision": 2}, fails=True)
