@@ -47,6 +47,8 @@ def usage() -> str:
 
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
+    if name == "help" and arguments:
+        name, *arguments = *arguments, "--help"
     if name in PLAIN_COMMANDS:
         module, function = PLAIN_COMMANDS[name][0].split(":")
         sys.argv[0] = f"powercontext {name}"

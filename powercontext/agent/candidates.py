@@ -12,6 +12,7 @@ from powercontext.agent.candidates_draft import EDITABLE, read_draft, write_draf
 from powercontext.agent.candidates_text import describe, name_revision, summarize
 from powercontext.agent.errors import UnreadableFile
 from powercontext.agent.remote import Remote
+from powercontext.agent.terminal import SHORT_HELP
 
 Candidate = dict[str, Any]
 
@@ -31,6 +32,8 @@ class Inbox(Remote):
     def confirm(self, verb: str, candidate_id: str) -> int:
         """Show the Candidate, and return the version that the person agreed to."""
         candidate = self.call("get", candidate_id=candidate_id)
+        if candidate["status"] != "pending":
+            raise click.ClickException(f"This Candidate is already {candidate['status']}.")
         click.echo(describe(candidate) + "\n", err=True)
         click.confirm(f"{verb} version {candidate['version']}?", abort=True, err=True)
         return int(candidate["version"])
@@ -51,7 +54,7 @@ with_inbox = Inbox.command
 version_option = click.option("--version", type=click.IntRange(min=1), help="The version that you read.")
 
 
-@click.group()
+@click.group(context_settings=SHORT_HELP)
 def main() -> None:
     """Review Candidates. Reads POWERCONTEXT_URL and a personal token in POWERCONTEXT_TOKEN."""
 

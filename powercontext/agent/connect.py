@@ -4,6 +4,7 @@ import shutil
 import sys
 import sysconfig
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import click
@@ -20,6 +21,7 @@ from powercontext.agent.connection import (
 )
 from powercontext.agent.errors import AgentError, NotConnected
 from powercontext.agent.settings import EVENTS, MCP_NAME, AgentSettings
+from powercontext.agent.terminal import SHORT_HELP
 
 NEXT_STEP = {
     "claude-code": "Start a new Claude Code session and send a prompt.",
@@ -28,7 +30,7 @@ NEXT_STEP = {
 }
 
 
-@click.command()
+@click.command(context_settings=SHORT_HELP)
 @click.argument("agent", type=click.Choice(AGENTS))
 @click.option("--url", envvar="POWERCONTEXT_URL", show_envvar=True, help="The server's address.")
 @click.option(
@@ -65,7 +67,7 @@ def _connect(agent: str, url: str | None, token: str | None, place: str, dry_run
     connections = saved_connections(agent)
     connection = _ask_for_connection(url, token, connections.get(place))
     require_agent_token(connection)
-    scope = Client(connection, timeout=10).get("/v1/scopes/default")
+    scope = _own_scope(connection)
     connections[place] = connection._replace(scope_id=scope["scope_id"], origin=place)
     # Read only now: a running agent also writes to these files, and a prompt may have taken minutes.
     settings = AgentSettings(agent)
@@ -122,6 +124,18 @@ def _ask_for_connection(url: str | None, token: str | None, saved: Connection | 
             click.prompt("Agent token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline(1024)
         )
     return Connection.of(url, token)
+
+
+def _own_scope(connection: Connection) -> Any:
+    try:
+        return Client(connection, timeout=10).get("/v1/scopes/default")
+    except AgentError as error:
+        address = urlsplit(connection.url)
+        # A path may be a proxy's prefix, but more often a page's address was pasted.
+        if address.path and error.code in ("unreachable", "route_not_found"):
+            origin = f"{address.scheme}://{address.netloc}"
+            raise NotConnected(f"{error.message} Try it without the path: --url {origin}") from error
+        raise
 
 
 def _own_path() -> str:

@@ -16,13 +16,22 @@ from powercontext.agent.connection import AGENTS, Connection, credentials_path, 
 from powercontext.agent.errors import AgentError, Refused, UnreadableFile
 from powercontext.agent.settings import installation
 from powercontext.agent.spool import Spool
-from powercontext.agent.terminal import one_line
+from powercontext.agent.terminal import SHORT_HELP, one_line
 
 TIMEOUT_SECONDS = 5
 COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 START_SERVER = "Start the server with `powercontext serve`, or connect again with the right URL."
 GET_TOKEN = "Paste the line from the scope's “Connect an agent” page."
 TRUST_HOOKS = "In Codex, run /hooks and trust the PowerContext hooks; until then it skips them silently."
+# As service: (effect, remedy). The broker is first, because without it the others seem absent too.
+OUTAGES = {
+    "broker": ("cannot reach Redis, so generation waits", "check REDIS_URL, or restart `powercontext serve`"),
+    "worker": ("has no worker, so generation waits", "start one with `powercontext serve --only worker`"),
+    "scheduler": (
+        "has no scheduler, so evidence is not incubated",
+        "restart `powercontext serve`, or start one with `powercontext serve --only scheduler`",
+    ),
+}
 
 
 class Finding(NamedTuple):
@@ -66,13 +75,10 @@ def _services(client: Client) -> Finding:
             raise
         remedy = "On the server, check DATABASE_URL, or restart `powercontext serve`."
         return Finding("services", "fail", f"{url} cannot reach its database.", remedy)
-    if readiness.get("status") == "ready":
-        return Finding("services", "ok", f"{url} is ready.")
-    if readiness.get("checks", {}).get("broker") == "ready":
-        remedy = "On the server, start one with `powercontext serve --only worker`."
-        return Finding("services", "warn", f"{url} has no worker, so generation waits.", remedy)
-    remedy = "On the server, check REDIS_URL, or restart `powercontext serve`."
-    return Finding("services", "warn", f"{url} cannot reach Redis, so generation waits.", remedy)
+    for service, (effect, remedy) in OUTAGES.items():
+        if readiness.get("checks", {}).get(service) == "unavailable":
+            return Finding("services", "warn", f"{url} {effect}.", f"On the server, {remedy}.")
+    return Finding("services", "ok", f"{url} is ready.")
 
 
 def _token(client: Client) -> Finding:
@@ -155,7 +161,7 @@ def _print(agent: str, findings: list[Finding]) -> None:
             click.echo(f"{'':20}{remedy}")
 
 
-@click.command()
+@click.command(context_settings=SHORT_HELP)
 @click.option("--agent", type=click.Choice(AGENTS), help="By default, every agent that is connected.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def main(agent: str | None, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from uuid import uuid4
 import click
 
 from powercontext.agent.remote import Remote
-from powercontext.agent.terminal import one_line
+from powercontext.agent.terminal import SHORT_HELP, one_line
 
 POLL_SECONDS = 0.5
 REVISION = re.compile(r"(?:[\w-]+/)?(?P<id>(?P<prefix>exp|mem)_\w+)@(?P<number>\d+)")
@@ -33,7 +33,7 @@ def revision(text: str) -> dict[str, Any]:
     return {"family": FAMILIES[match["prefix"]], "artifact_id": match["id"], "revision": int(match["number"])}
 
 
-@click.group()
+@click.group(context_settings=SHORT_HELP)
 def main() -> None:
     """Dream runs. Reads POWERCONTEXT_URL and POWERCONTEXT_TOKEN."""
 

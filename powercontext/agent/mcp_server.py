@@ -16,6 +16,7 @@ from powercontext.agent.connection import AGENTS
 from powercontext.agent.errors import AgentError
 from powercontext.agent.mcp_tools import Tools
 from powercontext.agent.skills_tools import SkillTools
+from powercontext.agent.terminal import SHORT_HELP
 
 INSTRUCTIONS = (
     "The team's reviewed lessons. Recall them before unfamiliar work. When a task teaches something that "
@@ -75,7 +76,7 @@ def _explaining_failure(tool: Tool) -> Tool:
     return call
 
 
-@click.command()
+@click.command(context_settings=SHORT_HELP)
 @click.option(
     "--agent",
     type=click.Choice(AGENTS),

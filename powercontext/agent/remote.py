@@ -23,7 +23,7 @@ class Remote:
                 "Set POWERCONTEXT_TOKEN to a personal token. `powercontext token --user NAME` prints one."
             )
         self.client = Client(Connection.of(os.environ.get("POWERCONTEXT_URL") or DEFAULT_URL, token))
-        self.scope_id = scope_id or self._only_scope()
+        self.scope_id = self.client.scope_id() if scope_id == "default" else scope_id or self._only_scope()
         self.as_json = as_json
 
     @classmethod
@@ -31,7 +31,10 @@ class Remote:
         """Gives a click command `--scope` and `--json`, and an instance as its first argument."""
 
         @click.option(
-            "--scope", envvar="POWERCONTEXT_SCOPE", metavar="ID", help="Needed if you are in several."
+            "--scope",
+            envvar="POWERCONTEXT_SCOPE",
+            metavar="ID",
+            help="An id, or `default`. Needed if you are in several.",
         )
         @click.option("--json", "as_json", is_flag=True, help="Print the server's answer as JSON.")
         @wraps(function)

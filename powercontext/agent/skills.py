@@ -7,6 +7,7 @@ import click
 
 from powercontext.agent.skills_context import Context, Line, with_context
 from powercontext.agent.skills_publishing import publish, status, unpublish
+from powercontext.agent.terminal import SHORT_HELP
 from registry.disk.errors import Unavailable
 from registry.disk.reports import Registration, ScanReport, fit
 
@@ -14,7 +15,7 @@ fingerprint_option = click.option("--fingerprint", metavar="HEX", help="Accept o
 reason_option = click.option("--reason", help="Why, for the reviewer. A fork is adapted to it.")
 
 
-@click.group(commands=[publish, unpublish, status])
+@click.group(commands=[publish, unpublish, status], context_settings=SHORT_HELP)
 def main() -> None:
     """Find an agent's own Skills, and publish approved ones for it."""
 
@@ -23,6 +24,7 @@ def main() -> None:
 @with_context
 def scan(context: Context) -> None:
     """Show what the agent finds here. Needs no server."""
+    context.require_project()
     report = context.local.scan()
     context.report(report.model_dump(), _describe(report))
 
@@ -97,6 +99,7 @@ def fork(context: Context, skill: str, fingerprint: str | None, reason: str | No
 
 
 def _adopt(context: Context, mode: str, skill: str, fingerprint: str | None, reason: str | None) -> None:
+    context.require_project()
     found = _find(context.local.scan(), skill)
     snapshot = context.local.snapshot(found.external_skill_id, fingerprint or found.fingerprint)
     generated = context.server.adopt(snapshot, mode, reason)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from powercontext.agent.connection import AGENTS
+from powercontext.agent.connection import AGENTS, credentials_path
 from powercontext.agent.errors import AgentError
 from powercontext.agent.skills_server import SkillServer
 from powercontext.agent.terminal import one_line
@@ -37,7 +37,7 @@ class Context:
         return LocalSkills(self.machine, self.agent)
 
     def require_project(self) -> None:
-        """For publishing. Elsewhere a project that is gone may be named, to forget what it held."""
+        """Not for `sync` or `unpublish`: they may name a project that is gone, to forget what it held."""
         if self.project and not self.project.is_dir():
             raise click.BadParameter(f"{self.project} does not exist.", param_hint="--project")
 
@@ -59,7 +59,7 @@ class Context:
 
 
 def with_context(command: Callable[..., None]) -> Callable[..., None]:
-    @click.option("--agent", type=click.Choice(AGENTS), required=True)
+    @click.option("--agent", type=click.Choice(AGENTS), help="Needed unless exactly one is connected.")
     @click.option(
         "--project",
         type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -73,10 +73,19 @@ def with_context(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
     @wraps(command)
-    def run(agent: str, project: Path | None, scope: str | None, as_json: bool, **arguments: Any) -> None:
+    def run(
+        agent: str | None, project: Path | None, scope: str | None, as_json: bool, **arguments: Any
+    ) -> None:
         try:
-            command(Context(agent, project, scope, as_json), **arguments)
+            command(Context(agent or _only_connected_agent(), project, scope, as_json), **arguments)
         except (AgentError, DiskError, OSError) as error:
             raise click.ClickException(one_line(str(error))) from None
 
     return run
+
+
+def _only_connected_agent() -> str:
+    connected = [agent for agent in AGENTS if credentials_path(agent).exists()]
+    if len(connected) != 1:
+        raise click.UsageError(f"Choose an agent with --agent {'|'.join(AGENTS)}.")
+    return connected[0]

@@ -32,7 +32,7 @@ class Head(NamedTuple):
 class SkillServer:
     def __init__(self, agent: str, folder: Path | None = None, scope_id: str | None = None):
         self._client = Client(find_connection(agent, folder))
-        self.scope_id = scope_id or self._client.scope_id()
+        self.scope_id = scope_id if scope_id and scope_id != "default" else self._client.scope_id()
 
     def sync(self, report: ScanReport) -> Json:
         """A report too large for one request goes a root at a time."""

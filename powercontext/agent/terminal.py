@@ -1,7 +1,8 @@
-"""Printing text that someone else wrote."""
+"""Meeting a terminal: how help is asked for, and printing text that someone else wrote."""
 
 import unicodedata
 
+SHORT_HELP = {"help_option_names": ["-h", "--help"]}
 # Controls, direction marks and other formatting, halves of surrogate pairs, line and paragraph separators.
 HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 VARIATION_SELECTORS = range(0xE0100, 0xE01F0)

@@ -1,5 +1,8 @@
 """What the server's commands share."""
 
+import os
+import signal
+import sys
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -17,9 +20,14 @@ class OperatorCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            return super().execute(*args, **options)
+            output = super().execute(*args, **options)
+            self.stdout.flush()
         except Refusal as refusal:
             raise CommandError(refusal.message) from None
+        except BrokenPipeError:  # As after `| head`. Python flushes again at exit, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(128 + signal.SIGPIPE)
+        return output
 
 
 def operator_access(scope_id: str) -> Access:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import django
-from django.core.management import execute_from_command_line, load_command_class
+from django.core.management import CommandError, execute_from_command_line, load_command_class
+from django.core.management.base import SystemCheckError
 from django.db import connection
 
 from powercontext.cli import SERVER_COMMANDS
@@ -19,16 +20,37 @@ from powercontext.services.errors import StartupError
 NEEDS_NO_SERVICES = {"help", "version", "--version", "check", "collectstatic", "diffsettings", "findstatic"}
 # One saves the database before an upgrade changes it; the other needs it empty.
 NEEDS_NO_MIGRATION = {"backup", "restore"}
+# One starts its children first, and only then Django and the services; the other seldom needs them.
+STARTS_SERVICES_ITSELF = {"serve", "evaluate"}
 
 
 def run(argv: list[str]) -> None:
     name = argv[1] if len(argv) > 1 else "help"
+    if name in SERVER_COMMANDS and "--traceback" not in argv:
+        _run_with_plain_errors(argv)
+    else:
+        _run(name, argv)
+
+
+def _run_with_plain_errors(argv: list[str]) -> None:
+    """Django prints a CommandError under its class's name, unless --traceback makes it raise instead."""
+    program, name, *arguments = argv
+    try:
+        _run(name, [program, name, "--traceback", *arguments])
+    except SystemCheckError as report:
+        sys.exit(str(report))
+    except CommandError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.returncode)
+
+
+def _run(name: str, argv: list[str]) -> None:
     with _plain_exits():
         env = read_environment()
         if name in NEEDS_NO_SERVICES or {"-h", "--help"} & set(argv):
             execute_from_command_line(argv)
             return
-        if name == "serve":  # It starts its children first, and only then Django and the services.
+        if name in STARTS_SERVICES_ITSELF:
             load_command_class("powercontext", name).run_from_argv(argv)
             return
         with _services(env, migrate=name in SERVER_COMMANDS.keys() - NEEDS_NO_MIGRATION):

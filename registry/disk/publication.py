@@ -102,7 +102,10 @@ class Publisher:
                 c for c in self.ledger.copies_in(root) if skill in (c.folder.name, c.manifest.artifact_id)
             ]
             if not copies:
-                raise DiskError(f"{skill} was not published in {root}. `skills status` lists what was.")
+                raise DiskError(
+                    f"{skill} was not published in {root}. `skills status` lists what was; "
+                    "a project's copy needs --project."
+                )
             _refuse_edited(copies)
             self._remove(copies)
         return [copy.folder for copy in copies]

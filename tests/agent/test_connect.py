@@ -170,3 +170,10 @@ def test_the_environment_wins_but_cannot_redirect_the_saved_token(connect, monke
         find_connection("codex")
     monkeypatch.setenv("POWERCONTEXT_TOKEN", "pca_other")
     assert find_connection("codex")[:2] == ("https://elsewhere.test", "pca_other")
+
+
+@pytest.mark.parametrize("path", ["/v1", "/scopes/scp_1/inbox/"])
+def test_a_pasted_page_address_is_named_as_the_likely_cause(machine, live_server, agent_token, path):
+    result = run("codex", "--url", live_server.url + path, "--token", agent_token)
+    assert result.exit_code == 1
+    assert result.output.endswith(f"--url {live_server.url}\n")

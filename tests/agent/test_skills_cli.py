@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from artifacts.actions.revisions import retire
 from powercontext.agent import skills_server
+from powercontext.agent.connection import EVERYWHERE, Connection, save_connections
 from powercontext.agent.files import state_folder
 from powercontext.agent.skills import main
 from powercontext.agent.skills_tools import SkillTools
@@ -126,3 +127,22 @@ def test_rebuilding_does_not_bring_back_a_deleted_project(connected, reviewer, t
     assert not project.exists()
     skills("unpublish", "openapi-change", "--project", project)
     assert statuses() == []
+
+
+def test_default_names_the_default_scope(connected):
+    assert "0 added" in skills("sync", "--scope", "default")
+
+
+def test_the_only_connected_agent_need_not_be_named(machine):
+    package(machine.home / ".agents/skills/deploy")
+    saved = {EVERYWHERE: Connection("https://inbox.example.com", "pca_unused")}
+    assert "--agent" in machine.run(PROGRAM, "skills", "scan").stderr
+    save_connections("codex", saved)
+    assert "deploy (user)" in machine.run(PROGRAM, "skills", "scan").stdout
+    save_connections("claude-code", saved)
+    assert "--agent" in machine.run(PROGRAM, "skills", "scan").stderr
+
+
+@pytest.mark.parametrize("command", [["scan"], ["import", "deploy"]])
+def test_a_mistyped_project_is_refused(machine, command):
+    assert "does not exist" in skills(*command, "--project", machine.home / "typo", code=2)

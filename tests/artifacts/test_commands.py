@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 
 from artifacts.actions.tokens import authenticate
 from artifacts.importing import MAX_LINE_BYTES
-from artifacts.models import Source
+from artifacts.models import Scope, Source
 from powercontext.first_start import ensure_first_start
 from tests.support import build
 
@@ -65,6 +65,18 @@ def test_importing_again_skips_what_is_there(load, capsys):
 
     assert capsys.readouterr().out.splitlines()[-1] == "1 imported, 2 already there, 0 refused."
     assert Source.objects.filter(is_task=True).count() == 2
+
+
+def test_no_progress_bar_is_drawn_into_a_log(load, capsys):
+    load(f"{line('a')}\n")
+
+    assert capsys.readouterr().err == ""
+
+
+def test_reindex_takes_the_default_scope_by_name(scope, capsys):
+    call_command("reindex", scope="default")
+
+    assert capsys.readouterr().out == f"{Scope.objects.get(is_default=True).pk}: 0 indexed\n"
 
 
 def test_a_file_saved_on_windows_gives_the_same_sources(load, capsys):

@@ -5,6 +5,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
+from artifacts.models import Scope
 from powercontext.agent.candidates import main
 from powercontext.agent.candidates_draft import read_draft, write_draft
 from powercontext.agent.errors import UnreadableFile
@@ -138,3 +139,15 @@ def test_an_unusable_draft_names_the_cause(home, content, cause):
     (home / "draft.yaml").write_text(content)
     with pytest.raises(UnreadableFile, match=cause):
         read_draft(home / "draft.yaml")
+
+
+def test_default_names_the_default_scope(run, agent, scope):
+    candidate = build.pending(agent)
+    Scope.objects.filter(pk=scope.pk).update(is_default=True)
+    assert candidate.pk in run("list", "--scope", "default").output
+
+
+def test_a_decided_candidate_is_not_offered_again(run, agent, reviewer):
+    candidate = build.pending(agent)
+    actions.reject(reviewer, candidate.pk, expected_version=1, reason="Too thin")
+    assert run("approve", candidate.pk, status=1).output == "Error: This Candidate is already rejected.\n"

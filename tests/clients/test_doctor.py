@@ -27,7 +27,7 @@ def examine(*arguments, status):
 
 @pytest.fixture
 def codex(live_server, agent_token, monkeypatch):
-    monkeypatch.setattr(health, "is_worker_present", lambda: True)
+    monkeypatch.setattr(health, "present_roles", lambda: {"worker", "scheduler"})
     result = CliRunner().invoke(connect.command, ["codex", "--url", live_server.url, "--token", agent_token])
     assert result.exit_code == 0, result.output
 
@@ -74,10 +74,11 @@ def test_a_revoked_or_personal_token(codex, admin, agent, api, monkeypatch):
         ("database", "fail", "DATABASE_URL"),
         ("broker", "warn", "REDIS_URL"),
         ("worker", "warn", "--only worker"),
+        ("scheduler", "warn", "--only scheduler"),
     ],
 )
 def test_a_service_is_down(codex, monkeypatch, down, state, setting):
-    states = dict.fromkeys(("database", "broker", "worker"), "ready") | {down: "unavailable"}
+    states = dict.fromkeys(("database", "broker", "worker", "scheduler"), "ready") | {down: "unavailable"}
     monkeypatch.setattr(health, "service_states", lambda: states)
     services = examine(status=1)["codex"]["services"]
     assert services["state"] == state

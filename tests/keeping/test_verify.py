@@ -150,5 +150,5 @@ def test_an_approval_between_two_of_its_queries_is_no_problem(admin, monkeypatch
     report = StringIO()
     call_command("verify", stdout=report)
 
-    assert report.getvalue() == "Checked 1 Sources, 1 Revisions and 1 Candidates. No problems.\n"
+    assert report.getvalue() == "Checked 1 Source, 1 Revision and 1 Candidate. No problems.\n"
     assert admin.scope.artifacts.count() == 2

@@ -1,3 +1,5 @@
+import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +29,36 @@ def test_help_lists_every_command_without_importing_the_server():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "powercontext.cli" in imported
     assert not imported & {"django", "pydantic", "celery", "click"}
+
+
+@pytest.mark.parametrize(
+    "arguments", [("doctor", "-h"), ("skills", "scan", "-h"), ("help", "skills", "scan")]
+)
+def test_help_is_given_however_it_is_asked_for(clean_environ, arguments):
+    result = powercontext(*arguments, environ=clean_environ)
+
+    assert result.returncode == 0
+    assert "--agent" in result.stdout
+
+
+def test_evaluate_is_a_management_command_that_starts_no_service_unasked(clean_environ, spawn):
+    manage = Path(__file__).parents[2] / "manage.py"
+
+    stdout, _ = spawn(manage, "evaluate", "schema", environ=clean_environ).communicate(timeout=120)
+
+    assert "$defs" in json.loads(stdout)
+    assert not Path(clean_environ["POWERCONTEXT_HOME"], "postgres.log").exists()
+
+
+def test_a_command_ends_plainly_on_a_refusal_or_a_closed_pipe(clean_environ, spawn):
+    export = spawn(POWERCONTEXT, "export", "audit.csv", "--scope", "default", environ=clean_environ)
+    export.stdout.close()
+    refused = powercontext("token", "--user", "nobody", environ=clean_environ)
+
+    assert refused.returncode == 1
+    assert refused.stderr.splitlines()[-1] == "Error: Nobody has the username 'nobody'."
+    assert export.wait(120) == 128 + signal.SIGPIPE
+    assert "BrokenPipeError" not in export.stderr.read()
 
 
 def test_an_unknown_command_is_named(clean_environ):

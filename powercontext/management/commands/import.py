@@ -22,7 +22,10 @@ class Command(OperatorCommand):
         try:
             with (
                 file.open("rb") as lines,
-                tqdm(total=file.stat().st_size, unit="B", unit_scale=True, leave=False) as progress,
+                # With disable=None, the bar is drawn on a terminal only.
+                tqdm(
+                    total=file.stat().st_size, unit="B", unit_scale=True, leave=False, disable=None
+                ) as progress,
             ):
                 for line in import_outcomes(access, lines):
                     counts[line.result] += 1

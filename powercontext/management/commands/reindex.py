@@ -11,11 +11,13 @@ class Command(BaseCommand):
     help = "Rebuild the search and near-duplicate indexes. Both keep working meanwhile."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--scope", metavar="ID", help="only this scope")
+        parser.add_argument("--scope", metavar="ID", help="only this scope: an id, or `default`")
 
     def handle(self, *args: Any, scope: str | None, **options: Any) -> None:
         scopes = Scope.objects.order_by("pk")
-        if scope is not None and not (scopes := scopes.filter(pk=scope)):
+        if scope == "default":
+            scopes = scopes.filter(is_default=True)
+        elif scope is not None and not (scopes := scopes.filter(pk=scope)):
             raise CommandError(f"There is no scope {scope!r}.")
         for each in scopes:
             rebuild_duplicate_index(each)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management import CommandError
+from django.template.defaultfilters import pluralize
 
 from artifacts.models import Revision, Source
 from powercontext.integrity import find_problems, one_snapshot
@@ -17,10 +18,12 @@ class Command(OperatorCommand):
             for problem in find_problems():
                 problems += 1
                 self.stdout.write(str(problem))
-            checked = (
-                f"{Source.objects.count():,} Sources, {Revision.objects.count():,} Revisions "
-                f"and {Candidate.objects.count():,} Candidates"
-            )
+            checked = f"{_count(Source)}, {_count(Revision)} and {_count(Candidate)}"
         if problems:
             raise CommandError(f"Checked {checked}. Problems: {problems:,}.")
         self.stdout.write(f"Checked {checked}. No problems.")
+
+
+def _count(model: type[Source | Revision | Candidate]) -> str:
+    count = model.objects.count()
+    return f"{count:,} {model.__name__}{pluralize(count)}"
