@@ -15,11 +15,12 @@ ERRORS = {
         "(the target is not the head), `source_conflict` and other reuses of an id with another body."
     ),
     413: "`request_too_large`: the body is over 4 MiB.",
+    414: "`url_too_long`: the path and query are over 16,384 characters.",
     422: "`invalid_request`: `details.field` names the field and `details.reason` the cause.",
     429: "`capacity_exceeded`: try again after `Retry-After` seconds.",
     503: "`generation_unavailable`: no model is configured. `inference_unavailable`: the model failed.",
 }
-READ_ERRORS = (401, 404, 422, 429)
+READ_ERRORS = (401, 404, 414, 422, 429)
 
 
 class ErrorDetail(BaseModel):
