@@ -135,7 +135,7 @@ def test_secrets_are_masked_before_they_leave(monkeypatch):
 def test_a_memory_entry_is_read_only_at_its_exact_revision(session, live_server, agent_token, reviewer):
     memory(reviewer, "Deploy on Mondays")
     text = "Deploy on Tuesdays. " * 300 + "Never on Fridays."
-    reference = memory(reviewer, text).model_dump()
+    reference = memory(reviewer, text).ref.model_dump()
     with session(live_server.url, agent_token) as mcp:
         assert mcp.json("read_revision", **reference)["content"]["text"] == text
         assert "artifact_not_found" in mcp.text("read_revision", **reference | {"revision": 2}, fails=True)

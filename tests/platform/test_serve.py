@@ -17,6 +17,14 @@ def port():
 
 
 @pytest.fixture
+def hangups():
+    """Under nohup, children would inherit that the signal is ignored."""
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, inherited)
+
+
+@pytest.fixture
 def serve(spawn, port):
     def start(environ):
         server = spawn(POWERCONTEXT, "serve", f"--port={port}", environ=environ)
@@ -58,7 +66,7 @@ def test_serve_starts_from_nothing_survives_kills_and_stops_everything(serve, po
     assert running_services(home) == []
 
 
-def test_serve_runs_a_worker_on_the_services_it_is_given(serve, port, server_environ, tmp_path):
+def test_serve_runs_a_worker_on_the_services_it_is_given(hangups, serve, port, server_environ, tmp_path):
     server = serve(server_environ | {"POWERCONTEXT_HOME": str(tmp_path)})
 
     wait_until(lambda: app.control.ping([f"{server.pid}@{socket.gethostname()}"], timeout=0.2))
