@@ -3,7 +3,7 @@
     python -m tests.support.model --port 8081
     export POWERCONTEXT_MODEL=openai-chat:scripted POWERCONTEXT_MODEL_BASE_URL=http://127.0.0.1:8081/v1
     powercontext serve
-    python benchmarks/dream.py --url http://127.0.0.1:8000 --token "$(powercontext token --user admin)"
+    python -m benchmarks.dream --url http://127.0.0.1:8000 --token "$(powercontext token --user admin)"
 
 It makes a scope of its own. Exits with 1 if the slowest run takes more than a second.
 """

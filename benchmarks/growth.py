@@ -1,6 +1,6 @@
 """Time recall, the inbox and approval as one scope grows, and recall in a small scope beside it.
 
-    POWERCONTEXT_HOME=SCRATCH python benchmarks/growth.py DATA http://127.0.0.1:8000
+    POWERCONTEXT_HOME=SCRATCH python -m benchmarks.growth DATA http://127.0.0.1:8000
 
 Run it with the settings of the server at that URL, and only on a throwaway database: the first 2,000
 Experiences go through review, and the rest are copies of their rows, made in SQL. Copies bring no new
@@ -14,7 +14,8 @@ import random
 from pathlib import Path
 
 import django
-from harness import Data, Json, Server, stopwatch
+
+from benchmarks.harness import Data, Json, Server, stopwatch
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "powercontext.settings")
 django.setup()
@@ -48,7 +49,7 @@ def copy_rows(rows: QuerySet, first: int, last: int) -> None:
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {meta.db_table} ({names}) SELECT {', '.join(values)} "
-            f"FROM ({select}) AS original, generate_series(%s, %s) AS copy",
+            f"FROM ({select}) AS original, generate_series(%s::int, %s::int) AS copy",
             [*parameters, first, last],
         )
 

@@ -1,6 +1,6 @@
 """Time the whole hook, from the start of its process to its exit, against a running server.
 
-    python benchmarks/hook.py --url http://127.0.0.1:8000 --token pca_...
+    python -m benchmarks.hook --url http://127.0.0.1:8000 --token pca_...
 
 Each timed Stop records an outcome, so use a scope made for the purpose.
 """

@@ -1,6 +1,6 @@
 """Score recall over HTTP, with the lessons dealt into scopes of a given size.
 
-python benchmarks/recall_quality.py DATA http://127.0.0.1:8000 pcp_... --size 1000
+python -m benchmarks.recall_quality DATA http://127.0.0.1:8000 pcp_... --size 1000
 """
 
 import argparse
@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from harness import Data, Json, Server
+from benchmarks.harness import Data, Json, Server
 
 
 def load(server: Server, lessons: list[Json]) -> dict[str, str]:

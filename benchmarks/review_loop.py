@@ -1,6 +1,6 @@
 """Time recall, capture, listing and approval on one or more servers that speak the same API.
 
-    python benchmarks/review_loop.py DATA --server http://127.0.0.1:8000 pcp_... --server URL TOKEN
+    python -m benchmarks.review_loop DATA --server http://127.0.0.1:8000 pcp_... --server URL TOKEN
 
 Each server gets a new scope, unless a third value names one that an earlier run filled.
 """
@@ -12,7 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Data, Json, Server, stopwatch
+from benchmarks.harness import Data, Json, Server, stopwatch
 
 SAMPLES = 100
 CLIENTS = 8

@@ -1,6 +1,6 @@
 """Time `powercontext skills scan --json`, start-up included, over generated packages of realistic size.
 
-python benchmarks/skill_scan.py [--packages N] [--runs N]
+python -m benchmarks.skill_scan [--packages N] [--runs N]
 """
 
 import json
