@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from artifacts.access import Access
 from artifacts.content import Family
-from artifacts.models import Revision
+from artifacts.models import Artifact, Revision
 from artifacts.paging import Page, paginate
 from artifacts.recall.search import search
 from artifacts.views.base import PageRequest, scope_view
@@ -66,16 +66,13 @@ class LibraryFilters(Filters):
         if family := self.chosen.get("family"):
             artifacts = artifacts.filter(family=family)
         # Past its family's prefix, an id sorts by creation time.
-        heads = Revision.objects.filter(pk__in=artifacts.values("head")).annotate(
-            serial=Substr("artifact_id", len("exp_") + 1)
+        with_serial = artifacts.select_related("head").annotate(serial=Substr("id", len("exp_") + 1))
+        page: Page[Artifact] = paginate(
+            with_serial, cursor=self.chosen.get("cursor"), limit=PAGE_SIZE, order="-serial"
         )
-        page: Page[Revision] = paginate(
-            heads.select_related("artifact"),
-            cursor=self.chosen.get("cursor"),
-            limit=PAGE_SIZE,
-            order="-serial",
-        )
-        return Shelf(page, counts)
+        for artifact in page.items:
+            artifact.head.artifact = artifact
+        return Shelf(Page([artifact.head for artifact in page.items], page.next_cursor), counts)
 
 
 @require_safe
