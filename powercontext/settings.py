@@ -100,15 +100,16 @@ TEMPLATES = [
         },
     },
 ]
-
-DATABASE_URL = env.database_url or database_url(env.home)
 FORM_RENDERER = "powercontext.pages.FormRenderer"
 
+DATABASE_URL = env.database_url or database_url(env.home)
 DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
-    "min_size": 1,
-    "max_size": env.database_connections,
-    "timeout": 10,
+DATABASES["default"]["OPTIONS"] = {
+    # Most statements take longer to parse and plan than to run, so a connection prepares those it repeats.
+    "server_side_binding": True,
+    "prepare_threshold": 5,
+    **DATABASES["default"].get("OPTIONS", {}),
+    "pool": {"min_size": 1, "max_size": env.database_connections, "timeout": 10},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -24,6 +24,8 @@ SETTINGS = {
     "fsync": "on",
     "synchronous_commit": "on",
     "jit": "off",
+    # The default assumes a spinning disk, and has a large scope scanned where an index would do.
+    "random_page_cost": "1.1",
     # Failing statements and rows would carry evidence into the log.
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",

@@ -73,6 +73,7 @@ def _record(access: Access, report: ScanReport, *, reporter: User | None) -> Cha
         update_conflicts=True,
         unique_fields=["inventory", "external_skill_id"],
         update_fields=_REPLACED,
+        batch_size=1000,  # A statement takes at most 65,535 parameters.
     )
     elsewhere = [folder for folder in inventory.skipped if folder["root"] not in covered]
     inventory.skipped = [*(folder.model_dump() for folder in report.skipped), *elsewhere][:MAX_SKIPPED]

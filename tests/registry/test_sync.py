@@ -7,6 +7,7 @@ import pytest
 
 from artifacts.models import AuditEvent
 from registry.actions import inventories
+from registry.disk.reports import MAX_SKILLS
 from registry.models import Inventory, Registration
 from tests.support.problems import problem_of
 from tests.support.races import race
@@ -34,6 +35,16 @@ def test_a_rescan_adds_changes_and_drops(agent_api, laptop):
     assert {skill["name"]: bool(skill["changed_at"]) for skill in skills} == {"edited": True, "kept": False}
     assert not any("status" in skill for skill in skills)
     assert AuditEvent.objects.filter(verb="inventory.synced").count() == 2
+
+
+def test_as_many_skills_as_the_limit_allows_are_stored(agent, laptop):
+    write_skill(laptop.user_root, "model")
+    report = laptop.scan()
+    copies = [report.skills[0].model_copy(update={"external_skill_id": str(n)}) for n in range(MAX_SKILLS)]
+
+    inventories.sync(agent, report.model_copy(update={"skills": copies}))
+
+    assert Registration.objects.count() == MAX_SKILLS
 
 
 def test_a_scan_of_one_project_says_nothing_about_another(agent_api, laptop, tmp_path):
