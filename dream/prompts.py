@@ -21,7 +21,7 @@ Rules:
    conflict. Never hide one side.
 4. One passing fault, such as a timeout or an outage, is not a lasting rule.
 5. One task told several times is still one task.
-6. Finding nothing is a good answer: return an empty "proposals" list."""
+6. Finding nothing is a good answer."""
 
 _SKILL = """\
 A Skill is a procedure that a coding agent loads for a class of tasks:
@@ -36,7 +36,9 @@ Rules:
 3. When evidence contradicts itself, narrow when the Skill applies, or state the conflict.
 4. One passing fault, such as a timeout or an outage, is not a lasting rule.
 5. A Skill grants no permissions and runs nothing by being loaded.
-6. Finding nothing is a good answer: return an empty "proposals" list."""
+6. Finding nothing is a good answer."""
+
+_LIST = 'List what you propose in "proposals", and leave it empty if you found nothing.'
 
 _TARGET = """\
 If one item has the role "target", propose its complete replacement, keeping what still holds. If the other
@@ -54,19 +56,20 @@ INCUBATE = "\n\n".join(
         _EVIDENCE,
         _EXPERIENCE,
         _REVIEWED,
+        _LIST,
     ]
 )
-GENERATE_EXPERIENCE = "\n\n".join(["Propose at most one Experience.", _EVIDENCE, _EXPERIENCE, _TARGET])
-GENERATE_SKILL = "\n\n".join(["Propose at most one Skill.", _EVIDENCE, _SKILL, _TARGET])
+GENERATE_EXPERIENCE = "\n\n".join(["Propose at most one Experience.", _EVIDENCE, _EXPERIENCE, _TARGET, _LIST])
+GENERATE_SKILL = "\n\n".join(["Propose at most one Skill.", _EVIDENCE, _SKILL, _TARGET, _LIST])
 
 _DREAM = """\
 Each item's "tasks" names the independent tasks behind it. Items that share a task repeat one observation and
 do not confirm each other. Where an Experience says more than its tasks show, trust the tasks.
 
-Give a short "reason", then one "outcome":
-- "proposed", with exactly one item in "proposals";
-- "no_change", with none, if nothing would be improved;
-- "needs_evidence", with none, if the evidence is too thin or conflicts. Say in "reason" what is missing."""
+Give a short "reason", then one "decision":
+- your proposal;
+- "no_change", if nothing would be improved;
+- "needs_evidence", if the evidence is too thin or conflicts. Say in "reason" what is missing."""
 
 REFINE_EXPERIENCE = "\n\n".join(
     [

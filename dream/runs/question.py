@@ -8,13 +8,13 @@ from artifacts.content import Proposal
 from artifacts.refs import Citations
 from artifacts.shapes import Shape, Storable
 from dream import prompts
-from dream.errors import InvalidOutput
 from dream.gateway import Question
 from dream.inquiry import Inquiry, Written, draft_schema, object_schema, read_draft
 from dream.runs.evidence import Resolved
 from dream.runs.request import Budget, Operation
 
-Outcome = Literal["proposed", "no_change", "needs_evidence"]
+Abstention = Literal["no_change", "needs_evidence"]
+Outcome = Literal["proposed", Abstention]
 
 MAX_REASON_LENGTH = 2000
 INSTRUCTIONS = {
@@ -35,8 +35,7 @@ class Verdict:
 
 class _Answer(Shape):
     reason: Storable
-    outcome: Outcome
-    proposals: list[Written]
+    decision: Written | Abstention
 
 
 def inquire(resolved: Resolved, budget: Budget, *, guidance: str = "") -> Inquiry[Verdict]:
@@ -44,11 +43,12 @@ def inquire(resolved: Resolved, budget: Budget, *, guidance: str = "") -> Inquir
     operation = resolved.request.operation
     schema = object_schema(
         reason={"type": "string", "description": "Why this outcome, in a sentence or two."},
-        outcome={"type": "string", "enum": list(get_args(Outcome))},
-        proposals={
-            "type": "array",
-            "items": draft_schema(operation.writes, resolved.briefing),
-            "maxItems": 1,
+        # One field, so that a model held to the schema cannot both abstain and propose.
+        decision={
+            "anyOf": [
+                draft_schema(operation.writes, resolved.briefing),
+                {"type": "string", "enum": list(get_args(Abstention))},
+            ]
         },
     )
     question = Question(
@@ -63,13 +63,11 @@ def inquire(resolved: Resolved, budget: Budget, *, guidance: str = "") -> Inquir
 
 def _parse(resolved: Resolved, text: str) -> Verdict:
     answer = _Answer.model_validate_json(text)
-    if len(answer.proposals) != (1 if answer.outcome == "proposed" else 0):
-        raise InvalidOutput(f'The model answered "{answer.outcome}" with {len(answer.proposals)} proposals.')
     reason = answer.reason.strip()[:MAX_REASON_LENGTH]
-    if not answer.proposals:
-        return Verdict(answer.outcome, reason)
+    if isinstance(answer.decision, str):
+        return Verdict(answer.decision, reason)
 
-    draft = read_draft(resolved.request.operation.writes, resolved.briefing, answer.proposals[0])
+    draft = read_draft(resolved.request.operation.writes, resolved.briefing, answer.decision)
     target = resolved.selected.target
     if target and target.value == draft.proposal:
         return Verdict("no_change", "The model proposed the target again, word for word.")

@@ -165,7 +165,7 @@ def test_past_a_bound_the_run_fails_before_any_call(api, reviewer, model, make, 
     "answer",
     [
         verdict(),
-        verdict(experience("E1"), outcome="no_change"),
+        verdict(outcome="no_change") | {"proposal": experience("E1")},
         verdict(experience("E9")),
         verdict(experience("L1")),
         verdict(skill("E1")),

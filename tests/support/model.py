@@ -92,7 +92,7 @@ def skill(*evidence_ids, **fields):
 
 def verdict(proposal=None, *, outcome="proposed", reason="The tasks agree."):
     """What a Dream run expects."""
-    return {"reason": reason, "outcome": outcome, "proposals": [proposal] if proposal else []}
+    return {"reason": reason, "decision": proposal or outcome}
 
 
 def cite_everything(request):

@@ -68,7 +68,7 @@ def test_it_proposes_one_experience_that_cites_the_selection(
         ([verdict(experience("E9"))], "invalid_generation_output", (1, 1, 100, 20), 0),
         ([verdict(skill("E1"))], "invalid_generation_output", (1, 1, 100, 20), 0),
         (
-            [REFINED | {"proposals": REFINED["proposals"] * 2}],
+            [REFINED | {"decision": [REFINED["decision"]] * 2}],
             "invalid_generation_output",
             (1, 1, 100, 20),
             0,
