@@ -33,6 +33,8 @@ class Manifest(BaseModel):
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[IO[bytes]]:
     """Gives the stream for the script. The file is private, and appears whole or not at all."""
+    if path.is_dir():  # The rename would say so only after the whole dump.
+        raise BackupError(f"{path} is a folder. Name the file to write, such as {path / 'inbox.zip'}.")
     try:
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
             draft = Path(folder, "draft")

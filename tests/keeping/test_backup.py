@@ -111,6 +111,8 @@ def test_a_failed_backup_keeps_the_last_one(transactional_db, tmp_path, monkeypa
         call_command("backup", path)
     with pytest.raises(CommandError, match=r"Cannot write .* No such file"):
         call_command("backup", tmp_path / "missing" / "inbox.zip")
+    with pytest.raises(CommandError, match="is a folder"):
+        call_command("backup", tmp_path)
 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["the last backup"]
 
