@@ -42,6 +42,8 @@ def _run_with_plain_errors(argv: list[str]) -> None:
     except CommandError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.returncode)
+    except EOFError:  # Ctrl-D at a prompt, or no terminal to answer it.
+        sys.exit("\nError: The input ended before the command had what it needs.")
 
 
 def _run(name: str, argv: list[str]) -> None:

@@ -61,6 +61,21 @@ def test_a_command_ends_plainly_on_a_refusal_or_a_closed_pipe(clean_environ, spa
     assert "BrokenPipeError" not in export.stderr.read()
 
 
+def test_a_prompt_that_gets_no_answer_ends_plainly(clean_environ):
+    unanswered = subprocess.run(
+        [POWERCONTEXT, "changepassword", "admin"],
+        env=clean_environ,
+        input="",
+        capture_output=True,
+        text=True,
+        timeout=120,
+        start_new_session=True,  # Or it would ask on the terminal that runs the tests.
+    )
+
+    assert unanswered.returncode == 1
+    assert unanswered.stderr.splitlines()[-1].startswith("Error: The input ended")
+
+
 def test_an_unknown_command_is_named(clean_environ):
     result = powercontext("srve", environ=clean_environ)
 
