@@ -135,8 +135,21 @@ def test_production_passes_the_deployment_checks(spawn, clean_environ):
     assert "no issues" in output, errors
 
 
+@pytest.mark.parametrize("left_out", PRODUCTION)
+def test_the_deployment_checks_name_the_variable_to_set(spawn, clean_environ, left_out):
+    given = {name: value for name, value in PRODUCTION.items() if name != left_out}
+    check = spawn(POWERCONTEXT, "check", "--deploy", environ=clean_environ | given)
+
+    assert left_out in check.communicate(timeout=60)[1]
+
+
 def test_settings_that_cannot_work_together_stop_the_start(spawn, server_environ):
-    mistakes = {"POWERCONTEXT_DEBUG": "true", "POWERCONTEXT_SECRET_KEY": "short", "POWERCONTEXT_MODEL": "gpt"}
+    mistakes = {
+        "POWERCONTEXT_DEBUG": "true",
+        "POWERCONTEXT_SECRET_KEY": "short",
+        "POWERCONTEXT_MODEL": "gpt",
+        "POWERCONTEXT_WORKSPACE": "no-such-folder",
+    }
     server = spawn(
         POWERCONTEXT, "serve", f"--port={free_port()}", environ=server_environ | PRODUCTION | mistakes
     )
