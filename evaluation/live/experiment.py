@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from artifacts.errors import Conflict, InvalidRequest
+from artifacts.errors import Conflict, InvalidRequest, Unavailable
 from artifacts.ids import new_id
 from artifacts.models import User
 from dream import gateway
@@ -28,7 +28,10 @@ def run_experiment(
 ) -> Bundle:
     """Begins or resumes. `on_run` is told of the bundle each time that a run is added to it."""
     if not gateway.is_configured():
-        raise DreamUnavailable
+        raise Unavailable(
+            "An experiment needs a model. Set POWERCONTEXT_MODEL for this command; the server's is not used.",
+            code=DreamUnavailable.code,
+        )
     fixtures = {workload.id: workload for workload in plan.workloads}
     folder.mkdir(parents=True, exist_ok=True)
     with writing(folder):

@@ -5,9 +5,8 @@ import sys
 import pytest
 from django.db.models.functions import Now
 
-from artifacts.errors import Conflict
+from artifacts.errors import Conflict, Unavailable
 from artifacts.models import AuditEvent, Revision, Scope
-from dream.errors import DreamUnavailable
 from dream.models import DreamRun, Job
 from evaluation.errors import InvalidWorkloads
 from evaluation.folder import load, writing
@@ -177,7 +176,7 @@ def test_nothing_is_sealed_if_it_could_not_run(conduct, model, settings, tmp_pat
     with pytest.raises(InvalidWorkloads, match="Workload mended"):
         conduct()
     settings.GENERATION_MODEL = None
-    with pytest.raises(DreamUnavailable):
+    with pytest.raises(Unavailable, match="POWERCONTEXT_MODEL for this command"):
         conduct()
     assert not (tmp_path / "bundle.json").exists()
     assert not Scope.objects.exists()
