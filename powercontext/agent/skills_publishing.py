@@ -79,6 +79,8 @@ def _find_head(context: Context, skill: str) -> Head:
 
 
 def _publish(context: Context, head: Head, root: Path, revision: int | None = None) -> Json:
+    if revision and revision > head.revision:
+        raise DiskError(f"{head.name} has no Revision {revision}. Its newest is {head.revision}.")
     release = context.server.release(head.artifact_id, revision or head.revision)
     published = context.publisher.publish(release, root)
     return {"artifact_id": release.artifact_id, "revision": release.revision, **vars(published)}

@@ -51,7 +51,10 @@ class SkillServer:
         """Available only if the scope's registration, the caller and the disk all mean the same package."""
         registered = next((s for s in self._registered(local) if s["external_skill_id"] == skill_id), None)
         if registered is None:
-            reason = f"This scope has no such Skill for {local.provider.title} on this machine."
+            reason = (
+                f"This scope has no such Skill for {local.provider.title} on this machine. "
+                "Give a listed id, not a name."
+            )
         elif fingerprint not in (None, registered["fingerprint"]):
             reason = "It is registered with another fingerprint."
         else:

@@ -56,6 +56,7 @@ def test_a_skill_resolves_only_while_it_is_registered_and_unchanged(machine, con
 
     assert "1 added" in skills("sync")
     assert skills("resolve", skill_id) == f"{folder}/SKILL.md\n"
+    assert "not a name" in skills("resolve", "friendly-python", code=1)
     assert "another fingerprint" in skills("resolve", skill_id, "--fingerprint", "0" * 64, code=1)
     [listed] = json.loads(tools.list_external_skills("friendly"))["skills"]
     assert json.loads(tools.resolve_external_skill(skill_id, listed["fingerprint"]))["status"] == "available"
@@ -109,6 +110,7 @@ def test_a_published_skill_follows_its_revisions_until_it_is_retired(machine, co
     assert "was edited" in skills("publish", "renamed", "--project", machine.project, code=1)
     notes.unlink()
 
+    assert "Its newest is 2" in skills("publish", "renamed", "--revision", 3, code=1)
     assert f"{first.artifact_id}@1" in skills("publish", first.artifact_id, "--revision", 1)
     retire(reviewer, first.artifact_id, reason="Obsolete")
     assert "is retired" in skills("publish", "renamed", code=1)
