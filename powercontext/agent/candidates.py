@@ -29,12 +29,15 @@ class Inbox(Remote):
             if not (cursor := page["next_cursor"]):
                 return
 
+    def describe(self, candidate: Candidate) -> str:
+        return describe(candidate, self.call("checks", candidate_id=candidate["candidate_id"]))
+
     def confirm(self, verb: str, candidate_id: str) -> int:
         """Show the Candidate, and return the version that the person agreed to."""
         candidate = self.call("get", candidate_id=candidate_id)
         if candidate["status"] != "pending":
             raise click.ClickException(f"This Candidate is already {candidate['status']}.")
-        click.echo(describe(candidate) + "\n", err=True)
+        click.echo(self.describe(candidate) + "\n", err=True)
         click.confirm(f"{verb} version {candidate['version']}?", abort=True, err=True)
         return int(candidate["version"])
 
@@ -73,9 +76,9 @@ def list_candidates(inbox: Inbox, status: str, family: str | None) -> None:
 @click.argument("candidate_id")
 @with_inbox
 def show(inbox: Inbox, candidate_id: str) -> None:
-    """Show a Candidate in full."""
+    """Show a Candidate in full, with what the checks find."""
     candidate = inbox.call("get", candidate_id=candidate_id)
-    inbox.report(candidate, describe(candidate))
+    inbox.report(candidate, inbox.describe(candidate))
 
 
 @main.command()

@@ -19,7 +19,7 @@ def summarize(candidate: dict[str, Any]) -> str:
     return f"{candidate['candidate_id']}  v{candidate['version']}  {candidate['family']:10}  {title}"
 
 
-def describe(candidate: dict[str, Any]) -> str:
+def describe(candidate: dict[str, Any], checks: dict[str, Any]) -> str:
     sources = [one_line(f"{ref['name']}/{ref['source_id']}") for ref in candidate["source_refs"]]
     sections = authored_fields(candidate) | {
         "evidence": sources + [name_revision(ref) for ref in candidate["artifact_refs"]],
@@ -27,6 +27,8 @@ def describe(candidate: dict[str, Any]) -> str:
         "reason": candidate["reason"],
         "approved as": candidate["result_artifact"] and name_revision(candidate["result_artifact"]),
         "decision reason": candidate["decision_reason"],
+        "checks": [_finding(finding) for finding in checks["findings"]],
+        "near duplicates": checks["near_duplicates"],
     }
     heading = "{candidate_id}: {family}, version {version}, {status}".format_map(candidate)
     return "\n\n".join([heading, *(_section(name, value) for name, value in sections.items() if value)])
@@ -34,6 +36,11 @@ def describe(candidate: dict[str, Any]) -> str:
 
 def name_revision(ref: dict[str, Any]) -> str:
     return f"{ref['family']}/{ref['artifact_id']}@{ref['revision']}"
+
+
+def _finding(finding: dict[str, Any]) -> str:
+    place = f" In {finding['field']}: {one_line(finding['quote'])}" if finding["field"] else ""
+    return f"{'SERIOUS: ' if finding['serious'] else ''}{finding['message']}{place}"
 
 
 def _section(name: str, value: str | list[str] | dict[str, str]) -> str:

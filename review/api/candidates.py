@@ -8,6 +8,7 @@ from artifacts.content import Experience, Proposal, Skill
 from artifacts.refs import MAX_REFERENCES, ArtifactRef, Citations, SourceRef
 from artifacts.shapes import Identifier, Ordinal, Reason, Shape, Unsupported
 from review import actions, models
+from review.api.checks import ChecksOut
 from review.api.rows import read_page
 from review.api.shapes import CandidateOut
 from review.candidates import get_candidate
@@ -112,6 +113,13 @@ def candidate_history(request: ApiRequest, body: NamedCandidate) -> History:
     """Every version, oldest first."""
     access = body.access(request)
     return History(versions=CandidateOut.history(access, get_candidate(access, body.candidate_id)))
+
+
+@router.post("/candidates/checks", response=ChecksOut)
+def check_candidate(request: ApiRequest, body: NamedCandidate) -> ChecksOut:
+    """What the inbox's checks find in the current version. They advise, and never hold up this API."""
+    access = body.access(request)
+    return ChecksOut.of(access, get_candidate(access, body.candidate_id))
 
 
 @router.post("/candidates/approve", response=CandidateOut)

@@ -15,6 +15,7 @@ ROUTES = [
     api("POST skill/propose", CONTRIBUTE, proposing(build.skill())),
     api("POST candidates/list", READ, {}),
     api("POST candidates/get", READ, lambda w: {"candidate_id": w.candidate.pk}),
+    api("POST candidates/checks", READ, lambda w: {"candidate_id": w.candidate.pk}),
     api("POST candidates/history", READ, lambda w: {"candidate_id": w.candidate.pk}),
     api("POST candidates/approve", DECIDE, deciding()),
     api("POST candidates/reject", DECIDE, deciding(reason="Too vague")),

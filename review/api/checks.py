@@ -1,0 +1,51 @@
+"""A Candidate's checks, as the API gives them."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import Field
+
+from artifacts.access import Access
+from artifacts.evidence import resolve_evidence
+from artifacts.shapes import Shape
+from review.checks.report import Code, Finding
+from review.duplicates import near_duplicate_ids
+from review.inspection import inspect
+from review.models import Candidate
+
+MAX_QUOTE_LENGTH = 200
+
+
+class FindingOut(Shape):
+    code: Code
+    serious: bool
+    message: str
+    field: str | None
+    quote: str | None = Field(description="The start of the proposal's text that it points at. Untrusted.")
+
+    @classmethod
+    def of(cls, finding: Finding, texts: Mapping[str, str]) -> Self:
+        span = finding.span
+        return cls(
+            code=finding.code,
+            serious=finding.is_serious,
+            message=finding.message,
+            field=span.field if span else None,
+            quote=texts[span.field][span.start : span.end][:MAX_QUOTE_LENGTH] if span else None,
+        )
+
+
+class ChecksOut(Shape):
+    version: int
+    findings: list[FindingOut]
+    near_duplicates: list[str] = Field(description="Ids of Candidates, decided or not, closest first.")
+
+    @classmethod
+    def of(cls, access: Access, candidate: Candidate) -> Self:
+        proposal = candidate.current.value
+        report = inspect(proposal, resolve_evidence(access.scope, candidate.citations, bodies=True)).report
+        return cls(
+            version=candidate.version,
+            findings=[FindingOut.of(finding, proposal.texts()) for finding in report.findings],
+            near_duplicates=near_duplicate_ids(candidate, proposal),
+        )
