@@ -1,6 +1,7 @@
 """Every page in the access table, with content: axe in both themes, and no sideways scroll on a phone."""
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from tests.access.table import World
 from tests.access.test_routes import ROUTES
@@ -48,3 +49,9 @@ def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(visit, admin, 
 
     assert checked > len(paths) / 2
     assert problems == []
+
+
+def test_a_phone_shows_every_tab(visit, admin):
+    page = visit(admin, "settings", viewport={"width": 390, "height": 844})
+
+    expect(page.get_by_role("link", name="Settings", exact=True)).to_be_in_viewport(ratio=1)
