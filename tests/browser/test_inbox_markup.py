@@ -61,3 +61,13 @@ def test_right_to_left_prose_starts_at_the_right(visit, reviewer, agent):
     )
 
     assert first > last
+
+
+def test_a_new_word_stands_out_inside_a_flagged_command(visit, reviewer, agent):
+    target = build.approved(reviewer, build.experience(lesson="Run `uv sync --frozen`"))
+    build.pending(agent, build.experience(lesson="Run `uv sync --locked`"), target=target)
+    flagged = visit(reviewer).locator(".proposal .field-lesson mark")
+
+    expect(flagged).to_have_text(["uv sync --", "locked"])
+    kept, added = flagged.evaluate_all("(marks) => marks.map((mark) => getComputedStyle(mark).color)")
+    assert kept != added

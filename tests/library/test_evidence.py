@@ -106,3 +106,11 @@ def test_incubation_shows_what_waits_and_links_its_job(
     assertContains(client.get(url("evidence")), "No task outcomes are waiting")
     assertContains(client.get(scope.candidates.get().get_absolute_url()), url("job", job.pk))
     assertContains(client.get(url("job", job.pk)), "Open Source #", count=2)
+
+
+def test_backticks_mark_code_in_a_task_and_stay_as_typed_in_a_script(client, agent):
+    task = build.task(agent, objective="Mend `make lint`")
+    script = capture(agent, "script", "#!/bin/sh\necho `date`")
+
+    assertContains(client.get(task.get_absolute_url()), '<code><span class="tick">`</span>make lint')
+    assertContains(client.get(script.get_absolute_url()), "echo `date`")
