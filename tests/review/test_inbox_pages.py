@@ -201,3 +201,9 @@ def test_paging_goes_back_as_it_came(client, scope, agent, monkeypatch):
         return client.get(scope.get_absolute_url(), {"cursor": cursor}).context["queue"].previous_cursor()
 
     assert (previous(five[3].pk), previous(five[1].pk)) == (five[1].pk, None)
+
+
+def test_a_finding_shows_where_its_quote_was_cut(client, agent):
+    candidate = build.pending(agent, build.experience(action=f"Ran `rm -rf /{'deep/' * 30}cache`"))
+
+    assert "…</code>" in client.get(candidate.get_absolute_url()).text
