@@ -13,6 +13,7 @@ class JobAdmin(ScopedAdmin):
     list_select_related = ["scope"]
     readonly_fields = ["usage"]
     search_fields = ["id__exact"]
+    search_help_text = "An exact job id."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return super().get_queryset(request).prefetch_related("calls")

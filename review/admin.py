@@ -11,6 +11,7 @@ class CandidateAdmin(ScopedAdmin):
     list_filter = [ScopeFilter, "status", "family"]
     list_select_related = ["current", "scope", "decided_by"]
     search_fields = ["id__exact"]
+    search_help_text = "An exact Candidate id. The inbox searches by words."
 
     def headline(self, candidate: Candidate) -> str:
         return Truncator(candidate.current.value.title).chars(90)
@@ -23,6 +24,7 @@ class CandidateVersionAdmin(ScopedAdmin):
     list_filter = [ScopeFilter, "check_status"]
     list_select_related = ["author"]
     search_fields = ["candidate__id__exact"]
+    search_help_text = "An exact Candidate id."
 
     def headline(self, version: CandidateVersion) -> str:
         return Truncator(version.value.title).chars(90)

@@ -25,6 +25,7 @@ class SourceAdmin(ScopedAdmin):
     list_filter = [ScopeFilter, "type", "is_task"]
     list_select_related = ["scope", "created_by"]
     search_fields = ["key"]
+    search_help_text = "Part of a key. The Evidence page searches by words."
 
 
 @admin.register(Artifact, site=site)
@@ -33,6 +34,7 @@ class ArtifactAdmin(ScopedAdmin):
     list_filter = [ScopeFilter, "family"]
     list_select_related = ["scope", "head"]
     search_fields = ["id__exact"]
+    search_help_text = "An exact Artifact id. The library searches by words."
 
     def headline(self, artifact: Artifact) -> str:
         return Truncator(artifact.head.value.title).chars(90)
@@ -45,6 +47,7 @@ class RevisionAdmin(ScopedAdmin):
     list_filter = [ScopeFilter, "family"]
     list_select_related = ["created_by"]
     search_fields = ["artifact__id__exact"]
+    search_help_text = "An exact Artifact id."
 
     def headline(self, revision: Revision) -> str:
         return Truncator(revision.value.title).chars(90)

@@ -4,6 +4,7 @@ from django.contrib import admin, messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
+from artifacts.console.sites import LABELS
 from artifacts.errors import InvalidRequest, Refusal
 from artifacts.models import Role, Scope, User
 
@@ -71,7 +72,7 @@ class ScopedAdmin(admin.ModelAdmin):
             return self.refuse(request, refusal)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        title = str(self.opts.verbose_name_plural).capitalize()
+        title = LABELS.get(self.model.__name__, str(self.opts.verbose_name_plural).capitalize())
         try:
             return super().changelist_view(request, {"title": title, **(extra_context or {})})
         except Refusal as refusal:
