@@ -1,11 +1,11 @@
 """Untrusted text cut into pieces for display. Templates escape every piece; nothing here is HTML."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from artifacts.diffs import word_changes
+from artifacts.diffs import Change, word_changes
 
 INLINE_CODE = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
 # Each one costs three pieces. Any more stay as typed.
@@ -67,6 +67,7 @@ def _pieces(old: str, new: str, marks: Sequence[Mark], *, is_prose: bool) -> lis
     changes = {change.start: change for change in word_changes(old, new)} if old != new else {}
     code = [match.span() for match in islice(INLINE_CODE.finditer(new), MAX_CODE_SPANS)] if is_prose else []
     ticks = {tick for first, last in code for tick in (first, last - 1)}
+    removals = _removals(changes.values(), closing_ticks={last - 1 for _, last in code})
     cuts = {0, len(new), *ticks, *(tick + 1 for tick in ticks)}
     cuts.update(edge for change in changes.values() for edge in (change.start, change.end))
     cuts.update(edge for mark in marks for edge in (mark.start, mark.end))
@@ -76,7 +77,8 @@ def _pieces(old: str, new: str, marks: Sequence[Mark], *, is_prose: bool) -> lis
         inside_code = any(first < start < last for first, last in code)
         if change := changes.get(start):
             added_until = change.end
-            pieces.append(Piece(change.removed, removed=True, in_code=inside_code))
+        if removed := removals.get(start):
+            pieces.append(Piece(removed, removed=True, in_code=inside_code))
         over = [mark for mark in marks if mark.start <= start < mark.end]
         pieces.append(
             Piece(
@@ -89,3 +91,11 @@ def _pieces(old: str, new: str, marks: Sequence[Mark], *, is_prose: bool) -> lis
             )
         )
     return [piece for piece in pieces if piece.text]
+
+
+def _removals(changes: Iterable[Change], *, closing_ticks: set[int]) -> dict[int, str]:
+    """Where each removed text shows: after a newly added closing backtick, so that prose stays prose."""
+    return {
+        start + 1 if start in closing_ticks and start < end else start: removed
+        for start, end, removed in changes
+    }

@@ -33,6 +33,16 @@ def test_inline_code_holds_its_own_changes_and_no_others():
     assert [piece.text for piece in field.pieces if piece.is_tick] == ["`", "`"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "in_code"),
+    [("Pin uv at once", "Pin `uv` first", False), ("Run `make all`", "Run `make`", True)],
+)
+def test_words_removed_at_the_end_of_inline_code_keep_their_face(old, new, in_code):
+    (field,) = mark_up({"lesson": new}, before={"lesson": old})
+
+    assert {piece.in_code for piece in field.pieces if piece.removed} == {in_code}
+
+
 @pytest.mark.parametrize("text", ["one ` alone", "``doubled``", "```sh\nls\n```", "`two\nlines`"])
 def test_other_backticks_stay_as_typed(text):
     (field,) = mark_up({"action": text})
