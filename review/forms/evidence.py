@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from artifacts.content import Family
 from artifacts.evidence import Evidence
-from artifacts.models import Revision, Scope
+from artifacts.models import Revision, Scope, SourceType
 from artifacts.recall.search import search
 from artifacts.refs import MAX_REFERENCES
 
@@ -55,6 +55,8 @@ def offer_evidence(scope: Scope, text: str, *, besides: Evidence) -> Evidence:
     sources = scope.sources.filter(body__isnull=False).exclude(pk__in=[each.pk for each in besides.sources])
     if text:
         sources = sources.filter(Q(key__icontains=text) | Q(body__content__icontains=text))
+    else:
+        sources = sources.exclude(type=SourceType.SKILL_USAGE)  # So many that they would hide every task.
     hits = search(scope, text, families=list(Family), limit=OFFERED) if text else []
     return Evidence(
         sources=list(sources.select_related("body").order_by("-position")[:OFFERED]),

@@ -3,7 +3,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from artifacts.evidence import Evidence
 from review.actions import assign, comment, revise
+from review.forms.evidence import offer_evidence
 from review.models import Candidate
 from tests.support import build
 from tests.support.cast import PASSWORD, signed_in
@@ -207,3 +209,14 @@ def test_a_finding_shows_where_its_quote_was_cut(client, agent):
     candidate = build.pending(agent, build.experience(action=f"Ran `rm -rf /{'deep/' * 30}cache`"))
 
     assert "…</code>" in client.get(candidate.get_absolute_url()).text
+
+
+def test_usage_reports_are_offered_as_evidence_only_when_searched_for(scope, reviewer):
+    report = build.use(reviewer, build.approved(reviewer, build.skill()))
+    task, nothing = build.task(reviewer), Evidence([], [])
+
+    latest = offer_evidence(scope, "", besides=nothing).sources
+
+    assert task in latest
+    assert report not in latest
+    assert report in offer_evidence(scope, report.key, besides=nothing).sources
