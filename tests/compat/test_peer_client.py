@@ -135,8 +135,7 @@ def test_generation_without_a_model(peer, here, admin):
 
 @pytest.mark.parametrize("operation", ["refine_experience", "derive_skill"])
 def test_dream_runs(peer, here, scope, admin, model, worker, operation):
-    verdict = {"outcome": "proposed", "reason": "It recurs."}
-    model.otherwise = lambda request: scripted.cite_everything(request) | verdict
+    model.otherwise = scripted.cite_everything
     asked = {"operation": operation, "artifacts": [build.approved(admin).ref], "idempotency_key": "one"}
     run_id = peer.create_dream_run(scope.pk, **asked)["run_id"]
     eventually(lambda: peer.get_dream_run(scope.pk, run_id)["completed_at"])
