@@ -31,7 +31,7 @@ class FindingOut(Shape):
             serious=finding.is_serious,
             message=finding.message,
             field=span.field if span else None,
-            quote=texts[span.field][span.start : span.end][:MAX_QUOTE_LENGTH] if span else None,
+            quote=finding.quote(texts)[:MAX_QUOTE_LENGTH] if span else None,
         )
 
 
@@ -44,8 +44,9 @@ class ChecksOut(Shape):
     def of(cls, access: Access, candidate: Candidate) -> Self:
         proposal = candidate.current.value
         report = inspect(proposal, resolve_evidence(access.scope, candidate.citations, bodies=True)).report
+        texts = proposal.texts()
         return cls(
             version=candidate.version,
-            findings=[FindingOut.of(finding, proposal.texts()) for finding in report.findings],
+            findings=[FindingOut.of(finding, texts) for finding in report.findings],
             near_duplicates=near_duplicate_ids(candidate, proposal),
         )

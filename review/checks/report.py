@@ -73,6 +73,10 @@ class Finding:
     def is_serious(self) -> bool:
         return self.code in SERIOUS_CODES
 
+    def quote(self, texts: Mapping[str, str]) -> str:
+        """The text that it points at, which is untrusted."""
+        return texts[self.span.field][self.span.start : self.span.end] if self.span else ""
+
 
 @dataclass(frozen=True)
 class Grounded:

@@ -96,8 +96,7 @@ def detail_context(access: Access, candidate_id: str, query: QueryDict) -> dict[
 
 
 def _show(finding: Finding, number: int, texts: dict[str, str]) -> ShownFinding:
-    span = finding.span
-    quote = texts[span.field][span.start : span.end] if span else ""
+    quote = finding.quote(texts)
     if len(quote) > MAX_QUOTE_LENGTH:
         quote = f"{quote[:MAX_QUOTE_LENGTH]}…"
     return ShownFinding(finding, quote, f"finding-{number}")
