@@ -78,7 +78,7 @@ def list_candidates(inbox: Inbox, status: str, family: str | None) -> None:
 def show(inbox: Inbox, candidate_id: str) -> None:
     """Show a Candidate in full, with what the checks find."""
     candidate = inbox.call("get", candidate_id=candidate_id)
-    inbox.report(candidate, inbox.describe(candidate))
+    inbox.report(candidate, "" if inbox.as_json else inbox.describe(candidate))
 
 
 @main.command()
